@@ -1,0 +1,118 @@
+# Short names for the common jobs. CMake does the building; `make help` lists them.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+SETUP ?= yes
+# Acceptance checks and public checkpoints, which are kept outside the project.
+SHARED ?= ../shared
+# A compiler may take a gigabyte, so memory bounds the jobs as well as the cores.
+JOBS ?= $(shell awk -v cores="$$(nproc)" '/^MemTotal/ { n = int($$2 / 1048576); print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
+
+install_packages = $(if $(filter yes,$(SETUP)),scripts/setup.sh $(1),:)
+configure = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(if $(WERROR),-DEBB_WERROR=$(WERROR)) $(CMAKE_FLAGS)
+configure_kernel_tests = cmake -S tests/cpu -B $(1) -G Ninja --log-level=WARNING $(if $(WERROR),-DEBB_WERROR=$(WERROR))
+run_tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-tests=error
+# The AVX-512 kernels are not instrumented: see cmake/BuildTime.cmake.
+sanitized_kernels = $(if $(shell grep -m1 avx512f /proc/cpuinfo),EBB_ISA=avx2)
+
+.PHONY: all demo test test-python test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
+.NOTPARALLEL:
+
+all: ## Build build/libmxnet.so and build/ebb
+	@$(call install_packages,build)
+	$(call configure,$(BUILD))
+	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb
+
+demo: all ## Classify real images, and watch the memory come back
+	@examples/demo/run.sh $(BUILD)/ebb
+
+test: ## Build and run the tests
+	@$(call install_packages,build test)
+	$(call configure,$(BUILD)) -DEBB_TESTS=ON
+	cmake --build $(BUILD) -j $(JOBS)
+	$(call run_tests,$(BUILD))
+	scripts/test-python.sh $(BUILD) $(JOBS)
+
+test-python: all ## Run only the tests that go through MXNet's Python front end
+	@$(call install_packages,test)
+	scripts/test-python.sh $(BUILD) $(JOBS)
+
+test-wheel: all ## Make the wheel, install it on the newest Python, and train on it
+	@$(call install_packages,mxnet)
+	scripts/test-wheel.sh $(BUILD)
+
+test-arm: ## Build the kernel tests for 64-bit ARM, and run them under qemu
+	@$(call install_packages,arm)
+	$(call configure_kernel_tests,$(BUILD)/arm) --toolchain $(CURDIR)/cmake/aarch64.cmake
+	cmake --build $(BUILD)/arm -j $(JOBS)
+	$(call run_tests,$(BUILD)/arm)
+
+test-wide: ## Run the kernel tests with the 16-lane code too, built for AVX2 if the processor lacks AVX-512
+	@grep -qw avx2 /proc/cpuinfo || { echo "This needs a processor with AVX2" >&2; exit 2; }
+	@$(call install_packages,build test)
+	$(call configure_kernel_tests,$(BUILD)/wide) -DEBB_WIDE_ON_AVX2=$(if $(shell grep -m1 avx512bw /proc/cpuinfo),OFF,ON)
+	cmake --build $(BUILD)/wide -j $(JOBS)
+	$(call run_tests,$(BUILD)/wide)
+
+bench: all ## Compare speed and memory with MXNet and other runtimes; BENCH="--quick" or BENCH=--help
+	@$(call install_packages,mxnet)
+	cmake --build $(BUILD) -j $(JOBS) --target peaks small_operators
+	python3 -m bench --build $(BUILD) $(BENCH)
+
+check-kernels: all ## Take zoo training steps from 20 seeds, with each tuned kernel checked against the plain one
+	@$(call install_packages,test)
+	scripts/venv.sh test $(BUILD)/venv/test
+	PYTHONPATH=python:tests/python/startup MXNET_LIBRARY_PATH=$(abspath $(BUILD))/libmxnet.so \
+	  $(BUILD)/venv/test/bin/python tests/python/zoo_steps.py --seeds 20
+
+zoo: all ## Compare the Gluon model zoo's training with Apache MXNet's; MODELS=... picks some
+	@$(call install_packages,mxnet)
+	scripts/venv.sh mxnet $(BUILD)/venv/mxnet
+	$(BUILD)/venv/mxnet/bin/python tests/zoo/compare.py $(BUILD)/libmxnet.so $(MODELS)
+
+suite: ## Run Apache MXNet's own tests, from CHECKOUT=its source at 1.9.1; FILES=... picks some
+	@test -d "$(CHECKOUT)/tests/python" || { echo "Give CHECKOUT=a clone of apache/mxnet at the tag 1.9.1" >&2; exit 2; }
+	@test -f $(SHARED)/checks/suite.py || { echo "Give SHARED=the folder that holds checks/suite.py" >&2; exit 2; }
+	@$(MAKE) --no-print-directory all
+	@$(call install_packages,mxnet)
+	scripts/venv.sh suite $(BUILD)/venv/suite
+	$(BUILD)/venv/suite/bin/python $(SHARED)/checks/suite.py $(BUILD)/libmxnet.so "$(CHECKOUT)" $(or $(FILES),core)
+
+lint: ## Run clang-format, clang-tidy, ruff, mypy and shellcheck
+	@$(call install_packages,build test lint)
+	$(call configure,$(BUILD)) -DEBB_TESTS=ON
+	scripts/lint.sh check $(BUILD) $(JOBS)
+
+format: ## Format the C++ and Python in place
+	@$(call install_packages,lint)
+	scripts/lint.sh format $(BUILD) $(JOBS)
+
+sanitize: build-sanitized ## Run the C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	$(sanitized_kernels) UBSAN_OPTIONS=print_stacktrace=1 $(call run_tests,$(BUILD)/sanitize)
+
+build-sanitized:
+	@$(call install_packages,build test)
+	$(call configure,$(BUILD)/sanitize) -DEBB_TESTS=ON -DEBB_SANITIZE=address,undefined
+	cmake --build $(BUILD)/sanitize -j $(JOBS)
+
+install: ## Install the library, headers and ebb under PREFIX
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS='$(CMAKE_FLAGS) -DCMAKE_INSTALL_PREFIX="$(abspath $(PREFIX))"'
+	cmake --install $(BUILD)
+
+fixtures: ## Record the tests' fixtures again from Apache MXNet 1.9.1
+	@$(call install_packages,mxnet)
+	scripts/venv.sh mxnet $(BUILD)/venv/mxnet
+	$(BUILD)/venv/mxnet/bin/python tests/ops/record.py $(FAMILIES)
+	$(BUILD)/venv/mxnet/bin/python tests/io/record_files.py
+
+setup: ## Install the missing system packages for building and testing
+	@scripts/setup.sh build test
+
+clean: ## Remove the build folder
+	rm -rf $(BUILD)
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+	@echo
+	@echo "  Settings: BUILD=$(BUILD) PREFIX=$(PREFIX) JOBS=$(JOBS) WERROR=ON|OFF CMAKE_FLAGS=..."
+	@echo "  SETUP=no leaves system packages alone."

@@ -1,0 +1,20 @@
+# src/cpu/kernels, once for each instruction set. The includer defines ebb_add_objects(name sources...).
+
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
+file(GLOB kernel_sources CONFIGURE_DEPENDS ${root}/src/cpu/kernels/*.cpp)
+function(ebb_add_kernels isa lanes)
+  ebb_add_objects(ebbnet_kernels_${isa} ${kernel_sources})
+  target_compile_definitions(ebbnet_kernels_${isa} PRIVATE EBB_ISA=${isa} EBB_LANES=${lanes})
+  target_compile_options(ebbnet_kernels_${isa} PRIVATE -ffp-contract=fast -fno-trapping-math ${ARGN})
+endfunction()
+
+ebb_add_kernels(baseline 4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  ebb_add_kernels(avx2 8 -mavx2 -mfma)
+  if(EBB_WIDE_ON_AVX2)
+    ebb_add_kernels(avx512 16 -mavx2 -mfma -Wno-psabi)
+    target_compile_definitions(ebbnet_cpu PRIVATE EBB_WIDE_ON_AVX2)
+  else()
+    ebb_add_kernels(avx512 16 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma)
+  endif()
+endif()
