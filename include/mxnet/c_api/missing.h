@@ -1,0 +1,181 @@
+/* The functions of MXNet that are not built. Each fails with a NotImplementedError, so that a program which
+ * links to one still loads. */
+#ifndef MXNET_C_API_MISSING_H_
+#define MXNET_C_API_MISSING_H_
+
+#include <stdbool.h>
+
+#include "types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef void* ProfileHandle;
+typedef void* RtcHandle;
+typedef void* CudaModuleHandle;
+typedef void* CudaKernelHandle;
+typedef void* GraphHandle;
+typedef void* EngineVarHandle;
+typedef const void* ContextHandle;
+typedef const void* EngineFnPropertyHandle;
+typedef void (*EngineAsyncFunc)(void*, void*, void*);
+typedef void (*EngineSyncFunc)(void*, void*);
+typedef void (*EngineFuncParamDeleter)(void*);
+
+/* Sparse storage. */
+MXNET_DLL int MXNDArrayCreateSparseEx(int storage_type, const uint32_t* shape, uint32_t ndim, int dev_type,
+                                      int dev_id, int delay_alloc, int dtype, uint32_t num_aux, int* aux_type,
+                                      uint32_t* aux_ndims, const uint32_t* aux_shape, NDArrayHandle* out);
+MXNET_DLL int MXNDArrayCreateSparseEx64(int storage_type, const int64_t* shape, int ndim, int dev_type,
+                                        int dev_id, int delay_alloc, int dtype, uint32_t num_aux,
+                                        int* aux_type, int* aux_ndims, const int64_t* aux_shape,
+                                        NDArrayHandle* out);
+MXNET_DLL int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle* out);
+MXNET_DLL int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int* out_type);
+
+/* The profiler. */
+MXNET_DLL int MXAggregateProfileStatsPrint(const char** out_str, int reset);
+MXNET_DLL int MXAggregateProfileStatsPrintEx(const char** out_str, int reset, int format, int sort_by,
+                                             int ascending);
+MXNET_DLL int MXDumpProcessProfile(int finished, int profile_process, KVStoreHandle kvStoreHandle);
+MXNET_DLL int MXDumpProfile(int finished);
+MXNET_DLL int MXProcessProfilePause(int paused, int profile_process, KVStoreHandle kvStoreHandle);
+MXNET_DLL int MXProfileAdjustCounter(ProfileHandle counter_handle, int64_t value);
+MXNET_DLL int MXProfileCreateCounter(ProfileHandle domain, const char* counter_name, ProfileHandle* out);
+MXNET_DLL int MXProfileCreateDomain(const char* domain, ProfileHandle* out);
+MXNET_DLL int MXProfileCreateEvent(const char* event_name, ProfileHandle* out);
+MXNET_DLL int MXProfileCreateFrame(ProfileHandle domain, const char* frame_name, ProfileHandle* out);
+MXNET_DLL int MXProfileCreateTask(ProfileHandle domain, const char* task_name, ProfileHandle* out);
+MXNET_DLL int MXProfileDestroyHandle(ProfileHandle frame_handle);
+MXNET_DLL int MXProfileDurationStart(ProfileHandle duration_handle);
+MXNET_DLL int MXProfileDurationStop(ProfileHandle duration_handle);
+MXNET_DLL int MXProfilePause(int paused);
+MXNET_DLL int MXProfileSetCounter(ProfileHandle counter_handle, uint64_t value);
+MXNET_DLL int MXProfileSetMarker(ProfileHandle domain, const char* instant_marker_name, const char* scope);
+MXNET_DLL int MXSetProcessProfilerConfig(int num_params, const char* const* keys, const char* const* vals,
+                                         KVStoreHandle kvstoreHandle);
+MXNET_DLL int MXSetProcessProfilerState(int state, int profile_process, KVStoreHandle kvStoreHandle);
+MXNET_DLL int MXSetProfilerConfig(int num_params, const char* const* keys, const char* const* vals);
+MXNET_DLL int MXSetProfilerState(int state);
+
+/* Control flow in graphs. */
+MXNET_DLL int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle** inputs, int* input_size);
+
+/* Quantization. */
+MXNET_DLL int MXQuantizeSymbol(SymbolHandle sym_handle, SymbolHandle* ret_sym_handle, const int* dev_type,
+                               uint32_t num_excluded_sym_names, const char** excluded_sym_names,
+                               uint32_t num_excluded_op_names, const char** excluded_op_names,
+                               uint32_t num_offline, const char** offline_params, const char* quantized_dtype,
+                               bool calib_quantize, const char* quantize_mode,
+                               const char* quantize_granularity, uint32_t* out_num_calib_names,
+                               const char*** out_calib_names);
+MXNET_DLL int MXSetCalibTableToQuantizedSymbol(SymbolHandle qsym_handle, uint32_t num_layers,
+                                               const char** layer_names, const float* low_quantiles,
+                                               const float* high_quantiles, SymbolHandle* ret_sym_handle);
+
+/* Conversion of a graph to mixed precision. */
+MXNET_DLL int MXReducePrecisionSymbol(
+    SymbolHandle sym_handle, SymbolHandle* ret_sym_handle, uint32_t num_args, const int* arg_type_data,
+    uint32_t num_ind_ptr, const int* ind_ptr, const int* target_dtype, int cast_optional_params,
+    uint32_t num_target_dtype_op_names, uint32_t num_fp32_op_names, uint32_t num_widest_dtype_op_names,
+    uint32_t num_conditional_fp32_op_names, uint32_t num_excluded_symbols, uint32_t num_model_params,
+    const char** target_dtype_op_names, const char** fp32_op_names, const char** widest_dtype_op_names,
+    const char** conditional_fp32_op_names, const char** excluded_symbols,
+    const char** conditional_param_names, const char** conditional_param_vals, const char** model_param_names,
+    const char** arg_names);
+
+/* Partitioning for other back ends. */
+MXNET_DLL int MXBuildSubgraphByOpNames(SymbolHandle sym_handle, const char* prop_name, uint32_t num_ops,
+                                       const char** op_names, SymbolHandle* ret_sym_handle);
+MXNET_DLL int MXGenBackendSubgraph(SymbolHandle sym_handle, const char* backend,
+                                   SymbolHandle* ret_sym_handle);
+MXNET_DLL int MXOptimizeForBackend(
+    SymbolHandle sym_handle, const char* backend_name, int dev_type, SymbolHandle* ret_sym_handle,
+    uint32_t args_len, NDArrayHandle* in_args_handle, uint32_t aux_len, NDArrayHandle* in_aux_handle,
+    uint32_t num_options, const char** keys, const char** vals, uint32_t num_input_shapes,
+    const char** input_shape_names, const int64_t* input_shape_data, const uint32_t* input_shape_idx,
+    uint32_t num_input_dtypes, const char** input_dtype_names, const int* input_dtypes,
+    uint32_t num_input_stypes, const char** input_stype_names, const int* input_stypes, bool skip_infer,
+    int* new_args_cnt, NDArrayHandle** new_args_handle, char*** new_arg_names_handle, int* new_aux_cnt,
+    NDArrayHandle** new_aux_handle, char*** new_aux_names_handle);
+MXNET_DLL int MXRemoveSubgraphPropertyOpNames(const char* prop_name);
+MXNET_DLL int MXRemoveSubgraphPropertyOpNamesV2(const char* prop_name);
+MXNET_DLL int MXSetSubgraphPropertyOpNames(const char* prop_name, uint32_t num_ops, const char** op_names);
+MXNET_DLL int MXSetSubgraphPropertyOpNamesV2(const char* prop_name, uint32_t num_ops, const char** op_names);
+
+/* Loading of extension libraries. */
+MXNET_DLL int MXLoadLib(const char* path, unsigned verbose);
+
+/* Compilation of CUDA source. */
+MXNET_DLL int MXRtcCreate(char* name, uint32_t num_input, uint32_t num_output, char** input_names,
+                          char** output_names, NDArrayHandle* inputs, NDArrayHandle* outputs, char* kernel,
+                          RtcHandle* out);
+MXNET_DLL int MXRtcCudaKernelCall(CudaKernelHandle handle, int dev_id, void** args, uint32_t grid_dim_x,
+                                  uint32_t grid_dim_y, uint32_t grid_dim_z, uint32_t block_dim_x,
+                                  uint32_t block_dim_y, uint32_t block_dim_z, uint32_t shared_mem);
+MXNET_DLL int MXRtcCudaKernelCreate(CudaModuleHandle handle, const char* name, int num_args, int* is_ndarray,
+                                    int* is_const, int* arg_types, CudaKernelHandle* out);
+MXNET_DLL int MXRtcCudaKernelFree(CudaKernelHandle handle);
+MXNET_DLL int MXRtcCudaModuleCreate(const char* source, int num_options, const char** options,
+                                    int num_exports, const char** exports, CudaModuleHandle* out);
+MXNET_DLL int MXRtcCudaModuleFree(CudaModuleHandle handle);
+MXNET_DLL int MXRtcFree(RtcHandle handle);
+MXNET_DLL int MXRtcPush(RtcHandle handle, uint32_t num_input, uint32_t num_output, NDArrayHandle* inputs,
+                        NDArrayHandle* outputs, uint32_t gridDimX, uint32_t gridDimY, uint32_t gridDimZ,
+                        uint32_t blockDimX, uint32_t blockDimY, uint32_t blockDimZ);
+
+/* The dependency engine. */
+MXNET_DLL int MXEnginePushAsync(EngineAsyncFunc async_func, void* func_param, EngineFuncParamDeleter deleter,
+                                ContextHandle ctx_handle, EngineVarHandle const_vars_handle,
+                                int num_const_vars, EngineVarHandle mutable_vars_handle, int num_mutable_vars,
+                                EngineFnPropertyHandle prop_handle, int priority, const char* opr_name,
+                                bool wait);
+MXNET_DLL int MXEnginePushAsyncND(EngineAsyncFunc async_func, void* func_param,
+                                  EngineFuncParamDeleter deleter, ContextHandle ctx_handle,
+                                  NDArrayHandle* const_nds_handle, int num_const_nds,
+                                  NDArrayHandle* mutable_nds_handle, int num_mutable_nds,
+                                  EngineFnPropertyHandle prop_handle, int priority, const char* opr_name,
+                                  bool wait);
+MXNET_DLL int MXEnginePushSync(EngineSyncFunc sync_func, void* func_param, EngineFuncParamDeleter deleter,
+                               ContextHandle ctx_handle, EngineVarHandle const_vars_handle,
+                               int num_const_vars, EngineVarHandle mutable_vars_handle, int num_mutable_vars,
+                               EngineFnPropertyHandle prop_handle, int priority, const char* opr_name);
+MXNET_DLL int MXEnginePushSyncND(EngineSyncFunc sync_func, void* func_param, EngineFuncParamDeleter deleter,
+                                 ContextHandle ctx_handle, NDArrayHandle* const_nds_handle, int num_const_nds,
+                                 NDArrayHandle* mutable_nds_handle, int num_mutable_nds,
+                                 EngineFnPropertyHandle prop_handle, int priority, const char* opr_name);
+MXNET_DLL int MXTVMBridge(void* register_function);
+
+/* The interface that came before operators. */
+MXNET_DLL int MXFuncDescribe(FunctionHandle fun, uint32_t* num_use_vars, uint32_t* num_scalars,
+                             uint32_t* num_mutate_vars, int* type_mask);
+MXNET_DLL int MXFuncGetInfo(FunctionHandle fun, const char** name, const char** description,
+                            uint32_t* num_args, const char*** arg_names, const char*** arg_type_infos,
+                            const char*** arg_descriptions, const char** return_type);
+MXNET_DLL int MXFuncInvoke(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
+                           NDArrayHandle* mutate_vars);
+MXNET_DLL int MXFuncInvokeEx(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
+                             NDArrayHandle* mutate_vars, int num_params, char** param_keys,
+                             char** param_vals);
+MXNET_DLL int MXGetFunction(const char* name, FunctionHandle* out);
+
+/* Symbolic differentiation. */
+MXNET_DLL int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char** wrt, SymbolHandle* out);
+
+/* The graph interface of NNVM. */
+MXNET_DLL int NNAddControlDeps(SymbolHandle handle, SymbolHandle src_dep);
+MXNET_DLL int NNGraphApplyPasses(GraphHandle src, uint32_t num_pass, const char** pass_names,
+                                 GraphHandle* dst);
+MXNET_DLL int NNGraphCreate(SymbolHandle symbol, GraphHandle* graph);
+MXNET_DLL int NNGraphFree(GraphHandle handle);
+MXNET_DLL int NNGraphGetJSONAttr(GraphHandle handle, const char* key, const char** json_out, int* success);
+MXNET_DLL int NNGraphGetSymbol(GraphHandle graph, SymbolHandle* symbol);
+MXNET_DLL int NNGraphSetJSONAttr(GraphHandle handle, const char* key, const char* json_value);
+MXNET_DLL int NNGraphSetNodeEntryListAttr_(GraphHandle handle, const char* key, SymbolHandle list);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,176 @@
+// The Custom operator. It is declared here because it hands the caller's code handles to its operands.
+#include <atomic>
+#include <mutex>
+
+#include "capi/custom_callbacks.h"
+#include "ops/family.h"
+
+namespace ebb::capi {
+namespace {
+
+using Role = CustomInstance::Role;
+
+// An instance may keep what its backward pass needs, so it serves one forward pass until that is over. After
+// that its node uses it again, as MXNet's executors do, and it can carry state from batch to batch.
+class IdleInstance {
+ public:
+  std::shared_ptr<CustomInstance> exchange(std::shared_ptr<CustomInstance> instance) {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(instance_, std::move(instance));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<CustomInstance> instance_;
+};
+
+struct CustomParams {
+  std::string op_type;
+  std::shared_ptr<const CustomProperty> property;
+  std::shared_ptr<IdleInstance> idle;
+};
+
+class Lease {
+ public:
+  Lease(const CustomParams& p, std::span<const Value> inputs)
+      : idle_(p.idle), instance_(idle_->exchange(nullptr)) {
+    std::vector<TensorType> types;
+    for (const Value& input : inputs) types.push_back(input.type());
+    if (instance_ != nullptr && instance_->input_types() == types) return;
+    instance_ = std::make_shared<CustomInstance>(p.property, std::move(types));
+  }
+  ~Lease() { end(); }
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+
+  const CustomInstance& instance() const { return *instance_; }
+  void end() {
+    if (!ended_.exchange(true)) idle_->exchange(instance_);
+  }
+
+ private:
+  std::shared_ptr<IdleInstance> idle_;
+  std::shared_ptr<CustomInstance> instance_;
+  std::atomic<bool> ended_ = false;
+};
+
+// Call::inferred_outputs may be empty.
+std::vector<TensorType> output_types_of(const CustomProperty& property, const Call& call) {
+  const auto is_whole = [](const TensorType& type) {
+    return type.shape.is_known() && type.dtype != DType::unknown;
+  };
+  std::vector<TensorType> outputs(call.inferred_outputs.begin(), call.inferred_outputs.end());
+  outputs.resize(property.outputs().size());
+  if (std::ranges::all_of(outputs, is_whole)) return outputs;
+  std::vector<TensorType> inputs;
+  for (const Value& input : call.inputs) inputs.push_back(input.type());
+  const auto addresses = [](std::vector<TensorType>& types) {
+    std::vector<TensorType*> all;
+    all.reserve(types.size());
+    for (TensorType& type : types) all.push_back(&type);
+    return all;
+  };
+  const std::vector<TensorType*> input_list = addresses(inputs);
+  const std::vector<TensorType*> output_list = addresses(outputs);
+  const auto describe = [&](size_t input) { return quote(property.inputs()[input]); };
+  Inference node(input_list, output_list, describe);
+  property.infer_shapes(node);
+  property.infer_types(node);
+  require(std::ranges::all_of(outputs, is_whole), "infer_shape and infer_type left an output unknown");
+  return outputs;
+}
+
+Array array_of(const Value& value) { return value ? Array(host_tensor(value)) : Array(); }
+
+// backward.saved has the arguments, the outputs and the states. What backward does not read is empty.
+Values differentiate(Lease& lease, const std::vector<TensorType>& output_types, const Backward& backward) {
+  const CustomInstance& instance = lease.instance();
+  const size_t arguments = instance.property().argument_count();
+  const size_t outputs = output_types.size();
+  CustomInstance::Operands operands;
+  for (size_t i = 0; i < outputs; ++i) {
+    const bool is_zero = !backward.gradients[i] && instance.property().read_by_backward()[i];
+    operands.add(Role::output_gradient,
+                 is_zero ? Array::zeros(output_types[i]) : array_of(backward.gradients[i]));
+  }
+  for (size_t i = 0; i < arguments + outputs; ++i) {
+    operands.add(i < arguments ? Role::argument : Role::output, array_of(backward.saved[i]));
+  }
+  std::vector<Array> gradients;
+  for (size_t i = 0; i < arguments; ++i) {
+    operands.add(Role::argument_gradient, gradients.emplace_back(Array::zeros(instance.input_types()[i])));
+  }
+  std::vector<std::pair<Array, Tensor>> states;
+  for (const Value& state : backward.saved.subspan(arguments + outputs)) {
+    const Array array = array_of(state);
+    states.emplace_back(array, array.read());
+    operands.add(Role::state, array);
+  }
+  instance.backward(std::move(operands), backward.wanted.first(arguments));
+  lease.end();
+  for (const auto& [array, before] : states) {
+    if (array.read().storage == before.storage) continue;
+    fail(ErrorKind::not_implemented,
+         "a custom operator may change its auxiliary states in forward, but not yet in backward");
+  }
+  Values results;
+  for (size_t i = 0; i < arguments; ++i)
+    results.push_back(backward.wants(i) ? Value(gradients[i].read()) : Value());
+  return results;
+}
+
+Values lower_custom(const CustomParams& p, const Call& call) {
+  const CustomProperty& property = *p.property;
+  const size_t arguments = property.argument_count();
+  const std::vector<TensorType> output_types = output_types_of(property, call);
+  CustomInstance::Operands operands;
+  for (size_t i = 0; i < arguments; ++i) operands.add(Role::argument, array_of(call[i]));
+  for (const TensorType& type : output_types) operands.add(Role::output, Array::zeros(type));
+  for (size_t i = arguments; i < call.size(); ++i) operands.add(Role::state, array_of(call[i]));
+  const auto lease = std::make_shared<Lease>(p, call.inputs);
+  lease->instance().forward(operands, call.training);
+
+  const auto is_read = [&](size_t place) { return property.read_by_backward()[output_types.size() + place]; };
+  Values saved;
+  Values outputs;
+  for (size_t i = 0; i < arguments; ++i) saved.push_back(is_read(i) ? call[i] : Value());
+  for (size_t i = arguments; i < operands.arrays.size(); ++i) {
+    const Value result(operands.arrays[i].read());
+    const bool is_output = outputs.size() < output_types.size();
+    saved.push_back(!is_output || is_read(i) ? result : Value());
+    if (is_output) {
+      outputs.push_back(result);
+    } else {
+      call.write(static_cast<int>(i - output_types.size()), result);
+    }
+  }
+  const auto first = property.read_by_backward().begin();
+  const bool needs_head = std::count(first, first + std::ssize(output_types), true) > 0;
+  return with_gradient(
+      call.inputs, outputs, saved,
+      [lease, output_types](const Backward& backward) {
+        return differentiate(*lease, output_types, backward);
+      },
+      needs_head ? GradientKind::ordinary : GradientKind::loss);
+}
+
+const Registered custom =
+    define<CustomParams>("Custom _npi_Custom",
+                         "Applies an operator that was registered through mxnet.operator.register.")
+        .inputs("data[]")
+        .param("op_type", &CustomParams::op_type)
+        .any_attributes([](CustomParams& p, const Attributes& attributes) {
+          p.property = std::make_shared<CustomProperty>(p.op_type, attributes);
+          p.idle = std::make_shared<IdleInstance>();
+        })
+        .list_inputs([](const CustomParams& p) { return p.property->inputs(); })
+        .list_outputs([](const CustomParams& p) { return p.property->outputs(); })
+        .auxiliary_if(
+            [](const CustomParams& p, size_t input) { return input >= p.property->argument_count(); })
+        .infer([](const CustomParams& p, Inference& node) { p.property->infer_shapes(node); })
+        .types([](const CustomParams& p, Inference& node) { p.property->infer_types(node); })
+        .eager()
+        .lower(lower_custom);
+
+}  // namespace
+}  // namespace ebb::capi

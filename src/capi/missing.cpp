@@ -1,0 +1,326 @@
+// The functions that are not built.
+#include <mxnet/c_api/missing.h>
+
+#include "base/error.h"
+#include "capi/boundary.h"
+
+namespace {
+
+constexpr const char* sparse_storage = "sparse storage";
+constexpr const char* profiler = "the profiler";
+constexpr const char* control_flow = "control flow in graphs";
+constexpr const char* quantization = "quantization";
+constexpr const char* mixed_precision = "conversion of a graph to mixed precision";
+constexpr const char* partitioning = "partitioning for other back ends";
+constexpr const char* extensions = "loading of extension libraries";
+constexpr const char* cuda_source = "compilation of CUDA source";
+constexpr const char* engine = "the dependency engine";
+constexpr const char* old_functions = "the interface that came before operators";
+constexpr const char* differentiation = "symbolic differentiation";
+constexpr const char* graph_passes = "the graph interface of NNVM";
+
+int refuse(const char* function, const char* feature) {
+  return ebb::capi::guarded([&] {
+    ebb::fail(ebb::ErrorKind::not_implemented, "{} needs {}, which is not implemented in this library",
+              function, feature);
+  });
+}
+
+}  // namespace
+
+int MXNDArrayCreateSparseEx(int /*storage_type*/, const uint32_t* /*shape*/, uint32_t /*ndim*/,
+                            int /*dev_type*/, int /*dev_id*/, int /*delay_alloc*/, int /*dtype*/,
+                            uint32_t /*num_aux*/, int* /*aux_type*/, uint32_t* /*aux_ndims*/,
+                            const uint32_t* /*aux_shape*/, NDArrayHandle* /*out*/) {
+  return refuse(__func__, sparse_storage);
+}
+
+int MXNDArrayCreateSparseEx64(int /*storage_type*/, const int64_t* /*shape*/, int /*ndim*/, int /*dev_type*/,
+                              int /*dev_id*/, int /*delay_alloc*/, int /*dtype*/, uint32_t /*num_aux*/,
+                              int* /*aux_type*/, int* /*aux_ndims*/, const int64_t* /*aux_shape*/,
+                              NDArrayHandle* /*out*/) {
+  return refuse(__func__, sparse_storage);
+}
+
+int MXNDArrayGetAuxNDArray(NDArrayHandle /*handle*/, uint32_t /*i*/, NDArrayHandle* /*out*/) {
+  return refuse(__func__, sparse_storage);
+}
+
+int MXNDArrayGetAuxType(NDArrayHandle /*handle*/, uint32_t /*i*/, int* /*out_type*/) {
+  return refuse(__func__, sparse_storage);
+}
+
+int MXAggregateProfileStatsPrint(const char** /*out_str*/, int /*reset*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXAggregateProfileStatsPrintEx(const char** /*out_str*/, int /*reset*/, int /*format*/, int /*sort_by*/,
+                                   int /*ascending*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXDumpProcessProfile(int /*finished*/, int /*profile_process*/, KVStoreHandle /*kvStoreHandle*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXDumpProfile(int /*finished*/) { return refuse(__func__, profiler); }
+
+int MXProcessProfilePause(int /*paused*/, int /*profile_process*/, KVStoreHandle /*kvStoreHandle*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileAdjustCounter(ProfileHandle /*counter_handle*/, int64_t /*value*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileCreateCounter(ProfileHandle /*domain*/, const char* /*counter_name*/, ProfileHandle* /*out*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileCreateDomain(const char* /*domain*/, ProfileHandle* /*out*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileCreateEvent(const char* /*event_name*/, ProfileHandle* /*out*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileCreateFrame(ProfileHandle /*domain*/, const char* /*frame_name*/, ProfileHandle* /*out*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileCreateTask(ProfileHandle /*domain*/, const char* /*task_name*/, ProfileHandle* /*out*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileDestroyHandle(ProfileHandle /*frame_handle*/) { return refuse(__func__, profiler); }
+
+int MXProfileDurationStart(ProfileHandle /*duration_handle*/) { return refuse(__func__, profiler); }
+
+int MXProfileDurationStop(ProfileHandle /*duration_handle*/) { return refuse(__func__, profiler); }
+
+int MXProfilePause(int /*paused*/) { return refuse(__func__, profiler); }
+
+int MXProfileSetCounter(ProfileHandle /*counter_handle*/, uint64_t /*value*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXProfileSetMarker(ProfileHandle /*domain*/, const char* /*instant_marker_name*/, const char* /*scope*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXSetProcessProfilerConfig(int /*num_params*/, const char* const* /*keys*/, const char* const* /*vals*/,
+                               KVStoreHandle /*kvstoreHandle*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXSetProcessProfilerState(int /*state*/, int /*profile_process*/, KVStoreHandle /*kvStoreHandle*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXSetProfilerConfig(int /*num_params*/, const char* const* /*keys*/, const char* const* /*vals*/) {
+  return refuse(__func__, profiler);
+}
+
+int MXSetProfilerState(int /*state*/) { return refuse(__func__, profiler); }
+
+int MXSymbolCutSubgraph(SymbolHandle /*sym*/, SymbolHandle** /*inputs*/, int* /*input_size*/) {
+  return refuse(__func__, control_flow);
+}
+
+int MXQuantizeSymbol(SymbolHandle /*sym_handle*/, SymbolHandle* /*ret_sym_handle*/, const int* /*dev_type*/,
+                     uint32_t /*num_excluded_sym_names*/, const char** /*excluded_sym_names*/,
+                     uint32_t /*num_excluded_op_names*/, const char** /*excluded_op_names*/,
+                     uint32_t /*num_offline*/, const char** /*offline_params*/,
+                     const char* /*quantized_dtype*/, bool /*calib_quantize*/, const char* /*quantize_mode*/,
+                     const char* /*quantize_granularity*/, uint32_t* /*out_num_calib_names*/,
+                     const char*** /*out_calib_names*/) {
+  return refuse(__func__, quantization);
+}
+
+int MXSetCalibTableToQuantizedSymbol(SymbolHandle /*qsym_handle*/, uint32_t /*num_layers*/,
+                                     const char** /*layer_names*/, const float* /*low_quantiles*/,
+                                     const float* /*high_quantiles*/, SymbolHandle* /*ret_sym_handle*/) {
+  return refuse(__func__, quantization);
+}
+
+int MXReducePrecisionSymbol(SymbolHandle /*sym_handle*/, SymbolHandle* /*ret_sym_handle*/,
+                            uint32_t /*num_args*/, const int* /*arg_type_data*/, uint32_t /*num_ind_ptr*/,
+                            const int* /*ind_ptr*/, const int* /*target_dtype*/, int /*cast_optional_params*/,
+                            uint32_t /*num_target_dtype_op_names*/, uint32_t /*num_fp32_op_names*/,
+                            uint32_t /*num_widest_dtype_op_names*/,
+                            uint32_t /*num_conditional_fp32_op_names*/, uint32_t /*num_excluded_symbols*/,
+                            uint32_t /*num_model_params*/, const char** /*target_dtype_op_names*/,
+                            const char** /*fp32_op_names*/, const char** /*widest_dtype_op_names*/,
+                            const char** /*conditional_fp32_op_names*/, const char** /*excluded_symbols*/,
+                            const char** /*conditional_param_names*/, const char** /*conditional_param_vals*/,
+                            const char** /*model_param_names*/, const char** /*arg_names*/) {
+  return refuse(__func__, mixed_precision);
+}
+
+int MXBuildSubgraphByOpNames(SymbolHandle /*sym_handle*/, const char* /*prop_name*/, uint32_t /*num_ops*/,
+                             const char** /*op_names*/, SymbolHandle* /*ret_sym_handle*/) {
+  return refuse(__func__, partitioning);
+}
+
+int MXGenBackendSubgraph(SymbolHandle /*sym_handle*/, const char* /*backend*/,
+                         SymbolHandle* /*ret_sym_handle*/) {
+  return refuse(__func__, partitioning);
+}
+
+int MXOptimizeForBackend(
+    SymbolHandle /*sym_handle*/, const char* /*backend_name*/, int /*dev_type*/,
+    SymbolHandle* /*ret_sym_handle*/, uint32_t /*args_len*/, NDArrayHandle* /*in_args_handle*/,
+    uint32_t /*aux_len*/, NDArrayHandle* /*in_aux_handle*/, uint32_t /*num_options*/, const char** /*keys*/,
+    const char** /*vals*/, uint32_t /*num_input_shapes*/, const char** /*input_shape_names*/,
+    const int64_t* /*input_shape_data*/, const uint32_t* /*input_shape_idx*/, uint32_t /*num_input_dtypes*/,
+    const char** /*input_dtype_names*/, const int* /*input_dtypes*/, uint32_t /*num_input_stypes*/,
+    const char** /*input_stype_names*/, const int* /*input_stypes*/, bool /*skip_infer*/,
+    int* /*new_args_cnt*/, NDArrayHandle** /*new_args_handle*/, char*** /*new_arg_names_handle*/,
+    int* /*new_aux_cnt*/, NDArrayHandle** /*new_aux_handle*/, char*** /*new_aux_names_handle*/) {
+  return refuse(__func__, partitioning);
+}
+
+int MXRemoveSubgraphPropertyOpNames(const char* /*prop_name*/) { return refuse(__func__, partitioning); }
+
+int MXRemoveSubgraphPropertyOpNamesV2(const char* /*prop_name*/) { return refuse(__func__, partitioning); }
+
+int MXSetSubgraphPropertyOpNames(const char* /*prop_name*/, uint32_t /*num_ops*/, const char** /*op_names*/) {
+  return refuse(__func__, partitioning);
+}
+
+int MXSetSubgraphPropertyOpNamesV2(const char* /*prop_name*/, uint32_t /*num_ops*/,
+                                   const char** /*op_names*/) {
+  return refuse(__func__, partitioning);
+}
+
+int MXLoadLib(const char* /*path*/, unsigned /*verbose*/) { return refuse(__func__, extensions); }
+
+int MXRtcCreate(char* /*name*/, uint32_t /*num_input*/, uint32_t /*num_output*/, char** /*input_names*/,
+                char** /*output_names*/, NDArrayHandle* /*inputs*/, NDArrayHandle* /*outputs*/,
+                char* /*kernel*/, RtcHandle* /*out*/) {
+  return refuse(__func__, cuda_source);
+}
+
+int MXRtcCudaKernelCall(CudaKernelHandle /*handle*/, int /*dev_id*/, void** /*args*/, uint32_t /*grid_dim_x*/,
+                        uint32_t /*grid_dim_y*/, uint32_t /*grid_dim_z*/, uint32_t /*block_dim_x*/,
+                        uint32_t /*block_dim_y*/, uint32_t /*block_dim_z*/, uint32_t /*shared_mem*/) {
+  return refuse(__func__, cuda_source);
+}
+
+int MXRtcCudaKernelCreate(CudaModuleHandle /*handle*/, const char* /*name*/, int /*num_args*/,
+                          int* /*is_ndarray*/, int* /*is_const*/, int* /*arg_types*/,
+                          CudaKernelHandle* /*out*/) {
+  return refuse(__func__, cuda_source);
+}
+
+int MXRtcCudaKernelFree(CudaKernelHandle /*handle*/) { return refuse(__func__, cuda_source); }
+
+int MXRtcCudaModuleCreate(const char* /*source*/, int /*num_options*/, const char** /*options*/,
+                          int /*num_exports*/, const char** /*exports*/, CudaModuleHandle* /*out*/) {
+  return refuse(__func__, cuda_source);
+}
+
+int MXRtcCudaModuleFree(CudaModuleHandle /*handle*/) { return refuse(__func__, cuda_source); }
+
+int MXRtcFree(RtcHandle /*handle*/) { return refuse(__func__, cuda_source); }
+
+int MXRtcPush(RtcHandle /*handle*/, uint32_t /*num_input*/, uint32_t /*num_output*/,
+              NDArrayHandle* /*inputs*/, NDArrayHandle* /*outputs*/, uint32_t /*gridDimX*/,
+              uint32_t /*gridDimY*/, uint32_t /*gridDimZ*/, uint32_t /*blockDimX*/, uint32_t /*blockDimY*/,
+              uint32_t /*blockDimZ*/) {
+  return refuse(__func__, cuda_source);
+}
+
+int MXEnginePushAsync(EngineAsyncFunc /*async_func*/, void* /*func_param*/,
+                      EngineFuncParamDeleter /*deleter*/, ContextHandle /*ctx_handle*/,
+                      EngineVarHandle /*const_vars_handle*/, int /*num_const_vars*/,
+                      EngineVarHandle /*mutable_vars_handle*/, int /*num_mutable_vars*/,
+                      EngineFnPropertyHandle /*prop_handle*/, int /*priority*/, const char* /*opr_name*/,
+                      bool /*wait*/) {
+  return refuse(__func__, engine);
+}
+
+int MXEnginePushAsyncND(EngineAsyncFunc /*async_func*/, void* /*func_param*/,
+                        EngineFuncParamDeleter /*deleter*/, ContextHandle /*ctx_handle*/,
+                        NDArrayHandle* /*const_nds_handle*/, int /*num_const_nds*/,
+                        NDArrayHandle* /*mutable_nds_handle*/, int /*num_mutable_nds*/,
+                        EngineFnPropertyHandle /*prop_handle*/, int /*priority*/, const char* /*opr_name*/,
+                        bool /*wait*/) {
+  return refuse(__func__, engine);
+}
+
+int MXEnginePushSync(EngineSyncFunc /*sync_func*/, void* /*func_param*/, EngineFuncParamDeleter /*deleter*/,
+                     ContextHandle /*ctx_handle*/, EngineVarHandle /*const_vars_handle*/,
+                     int /*num_const_vars*/, EngineVarHandle /*mutable_vars_handle*/,
+                     int /*num_mutable_vars*/, EngineFnPropertyHandle /*prop_handle*/, int /*priority*/,
+                     const char* /*opr_name*/) {
+  return refuse(__func__, engine);
+}
+
+int MXEnginePushSyncND(EngineSyncFunc /*sync_func*/, void* /*func_param*/, EngineFuncParamDeleter /*deleter*/,
+                       ContextHandle /*ctx_handle*/, NDArrayHandle* /*const_nds_handle*/,
+                       int /*num_const_nds*/, NDArrayHandle* /*mutable_nds_handle*/, int /*num_mutable_nds*/,
+                       EngineFnPropertyHandle /*prop_handle*/, int /*priority*/, const char* /*opr_name*/) {
+  return refuse(__func__, engine);
+}
+
+int MXTVMBridge(void* /*register_function*/) { return refuse(__func__, engine); }
+
+int MXFuncDescribe(FunctionHandle /*fun*/, uint32_t* /*num_use_vars*/, uint32_t* /*num_scalars*/,
+                   uint32_t* /*num_mutate_vars*/, int* /*type_mask*/) {
+  return refuse(__func__, old_functions);
+}
+
+int MXFuncGetInfo(FunctionHandle /*fun*/, const char** /*name*/, const char** /*description*/,
+                  uint32_t* /*num_args*/, const char*** /*arg_names*/, const char*** /*arg_type_infos*/,
+                  const char*** /*arg_descriptions*/, const char** /*return_type*/) {
+  return refuse(__func__, old_functions);
+}
+
+int MXFuncInvoke(FunctionHandle /*fun*/, NDArrayHandle* /*use_vars*/, float* /*scalar_args*/,
+                 NDArrayHandle* /*mutate_vars*/) {
+  return refuse(__func__, old_functions);
+}
+
+int MXFuncInvokeEx(FunctionHandle /*fun*/, NDArrayHandle* /*use_vars*/, float* /*scalar_args*/,
+                   NDArrayHandle* /*mutate_vars*/, int /*num_params*/, char** /*param_keys*/,
+                   char** /*param_vals*/) {
+  return refuse(__func__, old_functions);
+}
+
+int MXGetFunction(const char* /*name*/, FunctionHandle* /*out*/) { return refuse(__func__, old_functions); }
+
+int MXSymbolGrad(SymbolHandle /*sym*/, uint32_t /*num_wrt*/, const char** /*wrt*/, SymbolHandle* /*out*/) {
+  return refuse(__func__, differentiation);
+}
+
+int NNAddControlDeps(SymbolHandle /*handle*/, SymbolHandle /*src_dep*/) {
+  return refuse(__func__, graph_passes);
+}
+
+int NNGraphApplyPasses(GraphHandle /*src*/, uint32_t /*num_pass*/, const char** /*pass_names*/,
+                       GraphHandle* /*dst*/) {
+  return refuse(__func__, graph_passes);
+}
+
+int NNGraphCreate(SymbolHandle /*symbol*/, GraphHandle* /*graph*/) { return refuse(__func__, graph_passes); }
+
+int NNGraphFree(GraphHandle /*handle*/) { return refuse(__func__, graph_passes); }
+
+int NNGraphGetJSONAttr(GraphHandle /*handle*/, const char* /*key*/, const char** /*json_out*/,
+                       int* /*success*/) {
+  return refuse(__func__, graph_passes);
+}
+
+int NNGraphGetSymbol(GraphHandle /*graph*/, SymbolHandle* /*symbol*/) {
+  return refuse(__func__, graph_passes);
+}
+
+int NNGraphSetJSONAttr(GraphHandle /*handle*/, const char* /*key*/, const char* /*json_value*/) {
+  return refuse(__func__, graph_passes);
+}
+
+int NNGraphSetNodeEntryListAttr_(GraphHandle /*handle*/, const char* /*key*/, SymbolHandle /*list*/) {
+  return refuse(__func__, graph_passes);
+}

@@ -1,0 +1,14 @@
+// The iterators that are built.
+#pragma once
+
+#include "data/iterator.h"
+
+namespace ebb::data {
+
+std::unique_ptr<Settings> csv_settings();
+std::unique_ptr<Settings> mnist_settings();
+std::unique_ptr<Settings> image_record_settings();
+std::unique_ptr<Settings> uint8_image_record_settings();
+std::unique_ptr<Settings> int8_image_record_settings();
+
+}  // namespace ebb::data

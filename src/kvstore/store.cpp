@@ -1,0 +1,156 @@
+#include "kvstore/store.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "cpu/device.h"
+#include "trace/arrays.h"
+#include "trace/tracer.h"
+
+namespace ebb::kvstore {
+namespace {
+
+std::string describe(const Key& key) {
+  const int* number = std::get_if<int>(&key);
+  return number != nullptr ? text("key {}", *number) : text("key {}", quote(std::get<std::string>(key)));
+}
+
+bool has(std::string_view type, std::string_view word) { return type.find(word) != std::string_view::npos; }
+
+void check_shape(const Item& item, const Array& stored) {
+  if (item.array.shape() == stored.shape()) return;
+  fail("{} has shape {}, but the array given for it has shape {}", describe(item.key), stored.shape(),
+       item.array.shape());
+}
+
+Value quantize(const Value& gradient, const Array& residual, double threshold) {
+  const Value total = gradient + Value(residual.read());
+  Value sent = ((total >= threshold) - (total <= -threshold)) * threshold;
+  residual.write(Value(total - sent).tensor());
+  return sent;
+}
+
+// `residuals` has an array for each part if there is a threshold.
+Tensor add_up(std::span<const Array> parts, std::span<const Array> residuals,
+              std::optional<double> threshold) {
+  const EagerTracer tracer(cpu_device());
+  Value total;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    Value part = cast(Value(parts[i].read()), parts[0].dtype());
+    if (threshold) part = quantize(part, residuals[i], *threshold);
+    total = total ? Value(total + part) : part;
+  }
+  return total.tensor();
+}
+
+}  // namespace
+
+struct Store::Group {
+  Key key;
+  Entry entry;
+  std::vector<Array> parts;
+};
+
+Store::Store(std::string type) : type_(std::move(type)) {
+  for (char& letter : type_) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  // MXNet quirk: every other name means a local store.
+  if (has(type_, "dist") || has(type_, "nccl")) {
+    fail(ErrorKind::not_implemented, "the KVStore type {} is not implemented yet. Use 'local' or 'device'",
+         quote(type_));
+  }
+}
+
+void Store::check_kind(const Key& key) const {
+  if (entries_.empty() || entries_.begin()->first.index() == key.index()) return;
+  fail("{} is of the wrong kind: a store's keys are all numbers or all strings", describe(key));
+}
+
+Store::Entry& Store::entry_of(const Key& key) {
+  check_kind(key);
+  const auto found = entries_.find(key);
+  if (found == entries_.end())
+    fail("{} has not been initialized. Call init or broadcast first", describe(key));
+  return found->second;
+}
+
+void Store::initialize(std::span<const Item> items) {
+  // Arrays are read, and dropped, outside the lock: the end of a borrowed array is a callback.
+  std::vector<Array> copies;
+  for (const Item& item : items) copies.emplace_back(item.array.read());
+  const std::scoped_lock lock(mutex_);
+  std::set<Key> seen;
+  for (const Item& item : items) {
+    check_kind(item.key);
+    if (entries_.contains(item.key) || !seen.insert(item.key).second) {
+      fail("{} is initialized twice. Call init or broadcast once for each key", describe(item.key));
+    }
+  }
+  for (size_t i = 0; i < items.size(); ++i) {
+    const int* number = std::get_if<int>(&items[i].key);
+    entries_.emplace(items[i].key,
+                     Entry{number != nullptr ? *number : static_cast<int>(entries_.size()), copies[i]});
+  }
+}
+
+std::vector<Store::Group> Store::group(std::span<const Item> items) {
+  std::map<int, Group> by_number;
+  for (const Item& item : items) {
+    const Entry& entry = entry_of(item.key);
+    check_shape(item, entry.value);
+    Group& same_key = by_number[entry.number];
+    same_key.key = item.key;
+    same_key.parts.push_back(item.array);
+  }
+  std::vector<Group> groups;
+  for (auto& [number, same_key] : by_number) {
+    Entry& entry = entry_of(same_key.key);
+    while (threshold_ && entry.residuals.size() < same_key.parts.size()) {
+      entry.residuals.push_back(Array::zeros(same_key.parts[0].type()));
+    }
+    same_key.entry = entry;
+    groups.push_back(std::move(same_key));
+  }
+  return groups;
+}
+
+void Store::push(std::span<const Item> items) {
+  std::unique_lock lock(mutex_);
+  const std::vector<Group> groups = group(items);
+  const Updater updater = updater_;
+  const std::optional<double> threshold = threshold_;
+  lock.unlock();
+  for (const auto& [key, entry, parts] : groups) {
+    const Tensor sum = add_up(parts, entry.residuals, threshold);
+    if (updater) {
+      updater(key, entry.number, Array(sum), entry.value);
+    } else {
+      entry.value.write(sum);
+    }
+  }
+}
+
+void Store::pull(std::span<const Item> items) {
+  std::vector<Array> sources;
+  std::unique_lock lock(mutex_);
+  for (const Item& item : items) {
+    sources.push_back(entry_of(item.key).value);
+    check_shape(item, sources.back());
+  }
+  lock.unlock();
+  for (size_t i = 0; i < items.size(); ++i) items[i].array.write(sources[i].read());
+}
+
+void Store::set_updater(Updater updater) {
+  const std::scoped_lock lock(mutex_);
+  updater_ = std::move(updater);
+}
+
+void Store::compress_to_two_bits(double threshold) {
+  require(threshold > 0, "the threshold of gradient compression is {}, but must be positive", threshold);
+  const std::scoped_lock lock(mutex_);
+  // MXNet quirk: other stores accept the setting and ignore it.
+  if (has(type_, "device")) threshold_ = threshold;
+}
+
+}  // namespace ebb::kvstore

@@ -1,0 +1,65 @@
+// MXNet's KVStore within one process: it sums gradients, and may apply an optimizer to the weights it holds.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/array.h"
+
+namespace ebb::kvstore {
+
+using Key = std::variant<int, std::string>;
+
+struct Item {
+  Key key;
+  Array array;
+};
+
+// Changes `stored` in place. For a key that is a string, `number` counts the keys that came before it.
+using Updater = std::function<void(const Key& key, int number, const Array& sum, const Array& stored)>;
+
+// Any thread may call any function. Each checks all of its items before it changes anything.
+class Store {
+ public:
+  // Fails for a type that needs other processes or GPUs.
+  explicit Store(std::string type);
+
+  const std::string& type() const { return type_; }
+
+  void initialize(std::span<const Item> items);
+  // A key may come several times, once for each copy of a model.
+  void push(std::span<const Item> items);
+  void pull(std::span<const Item> items);
+
+  void set_updater(Updater updater);
+  // From now on each pushed element counts as -threshold, 0 or threshold, and the rest waits for later
+  // pushes.
+  void compress_to_two_bits(double threshold);
+
+ private:
+  struct Entry {
+    int number = 0;
+    Array value;
+    std::vector<Array> residuals;  // what compression has held back, for each copy
+  };
+  struct Group;
+
+  // These need the lock.
+  void check_kind(const Key& key) const;
+  Entry& entry_of(const Key& key);
+  std::vector<Group> group(std::span<const Item> items);
+
+  std::string type_;
+  std::mutex mutex_;
+  std::map<Key, Entry> entries_;
+  Updater updater_;
+  std::optional<double> threshold_;
+};
+
+}  // namespace ebb::kvstore

@@ -1,0 +1,96 @@
+// MXNet's NDArray: a mutable array that may share its elements with others.
+#pragma once
+
+#include <memory>
+
+#include "base/error.h"
+#include "base/function_ref.h"
+#include "trace/value.h"
+
+namespace ebb {
+
+// Numbered as in MXNet. All of these are the host's memory; the numbers only keep a program's copies apart.
+struct Context {
+  enum class Kind : int { cpu = 1, gpu = 2, pinned = 3, shared = 5 };
+
+  Kind kind = Kind::cpu;
+  int id = 0;
+
+  // Fails for a device that does not exist.
+  static Context from_code(int kind, int id);
+  // Reads "cpu(0)", or "cpu_pinned(1)".
+  static Context parse(std::string_view name);
+  bool operator==(const Context&) const = default;
+};
+
+std::string to_string(const Context& context);
+
+// A copy of an Array is the same array. Reading gives a Tensor that never changes afterwards: writing the
+// whole array swaps another Tensor in, and writing a part first copies a Tensor that is still shared. So
+// the tape and the plans need no copies of their own, and an array keeps the layout that its producer chose.
+// Any thread may read or write the elements.
+class Array {
+ public:
+  // MXNet's "none": no shape and no elements.
+  Array() = default;
+  // Shares the tensor's memory, unless that would keep much more alive than the tensor itself.
+  explicit Array(Tensor tensor, Context context = {});
+  // Takes no memory until it is written in part.
+  static Array zeros(const TensorType& type, Context context = {});
+  // Writes go to the tensor's own memory, which is row-major and exposed.
+  static Array wrap(Tensor tensor, Context context = {});
+
+  explicit operator bool() const { return buffer_ != nullptr; }
+  const TensorType& type() const { return type_; }
+  const Shape& shape() const { return type_.shape; }
+  DType dtype() const { return type_.dtype; }
+  Context context() const { return context_; }
+
+  bool shares_elements_with(const Array& other) const { return buffer_ == other.buffer_; }
+
+  // With any strides. Raises the error that is stuck to the array, if any, and clears it.
+  Tensor read() const;
+  Tensor read_row_major() const;
+  // Of the array's shape, and any type and strides.
+  void write(const Tensor& tensor) const;
+  // Lets `change` write the row-major elements in place. With `whole`, it must write every one.
+  void update(bool whole, FunctionRef<void(std::byte* elements)> change) const;
+  // Lets go of elements that are about to be replaced. Until then they are unspecified.
+  void forget() const;
+  // The row-major elements, which from now on stay where they are, for a caller who keeps the pointer.
+  Tensor expose() const;
+  // Moves the elements into `storage`, which is exposed and large enough. Arrays that share them follow.
+  void move_to(std::shared_ptr<Storage> storage) const;
+
+  // Whether it has all the elements that it shares with others.
+  bool is_whole() const;
+  // The elements from row-major position `first` on, under another shape, and with no history.
+  Array view(int64_t first, const Shape& shape) const;
+
+  // A kernel's error sticks to its outputs, and passes to what is computed from them, until it is raised.
+  class Failure;
+  static std::shared_ptr<Failure> make_failure(const Error& error);
+  void set_failure(std::shared_ptr<Failure> failure) const;
+  // Null if there is none, or if it has been raised through another array.
+  std::shared_ptr<Failure> failure() const;
+  void raise_failure() const;
+  // Raises the oldest failure that nobody has seen, and forgets the others.
+  static void raise_any_failure();
+
+  // Where autograd last saw the array. Each copy has its own.
+  struct History {
+    Edge edge;
+    bool differentiable = false;  // false for what was recorded but has no gradient, such as an index
+  };
+  History history;
+
+ private:
+  struct Buffer;
+
+  std::shared_ptr<Buffer> buffer_;
+  int64_t first_ = 0;
+  TensorType type_;
+  Context context_;
+};
+
+}  // namespace ebb

@@ -1,0 +1,31 @@
+#include "runtime/monitor.h"
+
+#include "cpu/device.h"
+#include "symbol/attributes.h"
+#include "tensor/execute.h"
+
+namespace ebb {
+
+void MonitorObserver::before(int item, std::span<const Value> inputs) {
+  if (monitor_ == nullptr || !monitor_->inputs_too) return;
+  const Node& node = *graph_.items[item].node;
+  const Names names = monitored_input_names(node);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i]) continue;
+    const Node& source = *node.inputs[i].node;
+    if (monitor_->variables_too && source.is_variable()) report(node, source.name, inputs[i]);
+    report(node, node.name + "_" + names[i], inputs[i]);
+  }
+}
+
+void MonitorObserver::after(int item, std::span<const Value> outputs) {
+  if (monitor_ == nullptr) return;
+  const Node& node = *graph_.items[item].node;
+  for (size_t i = 0; i < outputs.size(); ++i) report(node, node.output_name(static_cast<int>(i)), outputs[i]);
+}
+
+void MonitorObserver::report(const Node& node, const std::string& name, const Value& value) const {
+  monitor_->report(name, node.operation->op().name, in_order(cpu_device(), value.tensor(), Order::row_major));
+}
+
+}  // namespace ebb
