@@ -1,0 +1,1 @@
+"""Compares Ebbnet with MXNet and other runtimes. This level needs only Python's standard library."""

@@ -1,0 +1,1 @@
+"""Programs that the benchmark starts, each in the Python environment of the engine that it drives."""
