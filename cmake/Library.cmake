@@ -27,7 +27,7 @@ function(ebb_add_objects name)
   target_sources(ebbnet_core INTERFACE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-foreach(layer base memory tensor cpu io trace ops symbol plan data runtime kvstore)
+foreach(layer base memory profile tensor cpu io trace ops symbol plan data runtime kvstore)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/src/cpu/kernels/")
   ebb_add_objects(ebbnet_${layer} ${sources})

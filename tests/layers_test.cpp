@@ -13,9 +13,9 @@ namespace ebb {
 namespace {
 
 // A folder under src/ includes only itself and those before it.
-constexpr std::array<std::string_view, 14> layers = {"base", "memory",  "tensor",  "cpu",    "gpu",
-                                                     "io",   "trace",   "ops",     "symbol", "plan",
-                                                     "data", "runtime", "kvstore", "capi"};
+constexpr std::array<std::string_view, 15> layers = {"base", "memory", "profile", "tensor",  "cpu",
+                                                     "gpu",  "io",     "trace",   "ops",     "symbol",
+                                                     "plan", "data",   "runtime", "kvstore", "capi"};
 
 bool may_include(std::string_view layer, std::string_view header) {
   if (header.find("..") != std::string_view::npos) return false;

@@ -13,6 +13,7 @@
 #include "c_api/missing.h"
 #include "c_api/ndarray.h"
 #include "c_api/operators.h"
+#include "c_api/profiler.h"
 #include "c_api/symbol.h"
 
 #endif

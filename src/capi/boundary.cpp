@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "capi/handles.h"
 #include "memory/spare.h"
+#include "profile/span.h"
 #include "runtime/shortcut.h"
 
 namespace ebb::capi {
@@ -71,11 +72,15 @@ class CallInFlight {
 }  // namespace
 
 // A forced unwind has no exception object, which the sanitizer takes for a null reference.
-__attribute__((no_sanitize("null"))) int guarded(FunctionRef<void()> body) {
+__attribute__((no_sanitize("null"))) int guarded(Caller caller, FunctionRef<void()> body) {
   const CallInFlight call;
   if (!call.admitted()) {
     set_last_error(ErrorKind::general, "the library has shut down, because the process is exiting");
     return -1;
+  }
+  profile::Span span;
+  if (profile::wants_span(profile::subject::api) && caller.name[0] >= 'A' && caller.name[0] <= 'Z') {
+    span.begin(profile::subject::api, {caller.name});
   }
   try {
     body();

@@ -5,9 +5,17 @@
 
 namespace ebb::capi {
 
+// The function in which this is made, for the profiler. A helper that several exported functions share takes
+// one as a default argument. The profiler lists only exported names, which start with a capital.
+struct Caller {
+  Caller(const char* function = __builtin_FUNCTION()) : name(function) {}
+  const char* name;
+};
+
 // Runs the body of an exported function. Returns 0, or -1 with the cause in MXGetLastError(). Only the
 // unwinding of a thread that is being ended passes through.
-int guarded(FunctionRef<void()> body);
+int guarded(Caller caller, FunctionRef<void()> body);
+inline int guarded(FunctionRef<void()> body, Caller caller = {}) { return guarded(caller, body); }
 
 // What the current call has let go of. It is acted on as the call returns, when the call's own references
 // and any exception are gone.

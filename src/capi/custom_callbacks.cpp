@@ -9,6 +9,7 @@
 #include "capi/array.h"
 #include "capi/boundary.h"
 #include "ops/numpy_mode.h"
+#include "profile/span.h"
 #include "runtime/autograd.h"
 
 namespace ebb::capi {
@@ -216,6 +217,7 @@ bool CustomInstance::run(int callback, Operands& operands, const std::vector<int
   if (!callbacks_.has(callback)) return false;
   const autograd::ModeScope modes(false, training);
   std::vector<Handle> handles = issue_arrays(operands.arrays);
+  const profile::CustomOperatorSpan span(property_->type_, callback == kCustomOpBackward);
   return callbacks_.call<CustomOpFBFunc>(callback, static_cast<int>(handles.size()), handles.data(),
                                          operands.roles.data(), requests.data(), static_cast<int>(training));
 }

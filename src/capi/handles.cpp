@@ -23,9 +23,9 @@ constexpr int generation_bits = 52;
 constexpr Token first_prefix = Token{0x1D} << 6;
 
 constexpr std::array<std::string_view, handle_kind_count> kind_names = {
-    "a predictor",       "an array list",     "an NDArray",     "a Symbol",
-    "an Executor",       "a CachedOp",        "a KVStore",      "a data iterator",
-    "a RecordIO reader", "a RecordIO writer", "a packed value", "a model"};
+    "a predictor",    "an array list", "an NDArray",      "a Symbol",          "an Executor",
+    "a CachedOp",     "a KVStore",     "a data iterator", "a RecordIO reader", "a RecordIO writer",
+    "a packed value", "a model",       "a profiler"};
 
 Token make_token(size_t kind, uint64_t generation) {
   return (first_prefix + kind) << generation_bits | generation;

@@ -24,8 +24,9 @@ enum class HandleKind : uint8_t {
   record_writer,
   packed_value,
   model,
+  profile_object,
 };
-inline constexpr size_t handle_kind_count = 12;
+inline constexpr size_t handle_kind_count = 13;
 
 // The base of what a handle names. A derived class T declares `static constexpr HandleKind kind`.
 class HandleObject {

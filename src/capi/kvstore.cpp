@@ -40,15 +40,16 @@ std::vector<Item> items_argument(uint32_t count, const CKey* keys, const Handle*
 using Action = void (Store::*)(std::span<const Item>);
 
 template <class CKey>
-int act(Handle handle, Action action, uint32_t num, const CKey* keys, const Handle* vals) {
+int act(Handle handle, Action action, uint32_t num, const CKey* keys, const Handle* vals,
+        Caller caller = {}) {
   return guarded(
-      [&] { (find<StoreObject>(handle)->store.*action)(items_argument(num, keys, vals, "vals")); });
+      caller, [&] { (find<StoreObject>(handle)->store.*action)(items_argument(num, keys, vals, "vals")); });
 }
 
 template <class CKey>
 int act_and_pull(Handle handle, Action action, uint32_t vnum, const CKey* vkeys, const Handle* vals,
-                 uint32_t onum, const CKey* okeys, const Handle* outs) {
-  return guarded([&] {
+                 uint32_t onum, const CKey* okeys, const Handle* outs, Caller caller = {}) {
+  return guarded(caller, [&] {
     const auto object = find<StoreObject>(handle);
     const std::vector<Item> destinations = items_argument(onum, okeys, outs, "outs");
     (object->store.*action)(items_argument(vnum, vkeys, vals, "vals"));
@@ -67,13 +68,13 @@ int refuse_distributed() {
   return guarded([] { fail(ErrorKind::not_implemented, "distributed KVStores are not implemented yet"); });
 }
 
-int answer(int* ret, int value) {
-  return guarded([&] { result_argument(ret, "ret") = value; });
+int answer(int* ret, int value, Caller caller = {}) {
+  return guarded(caller, [&] { result_argument(ret, "ret") = value; });
 }
 
 // For what a lone worker has no need to do.
-int check_store(Handle handle) {
-  return guarded([&] { find<StoreObject>(handle); });
+int check_store(Handle handle, Caller caller = {}) {
+  return guarded(caller, [&] { find<StoreObject>(handle); });
 }
 
 int answer(Handle handle, int* ret, int value) { return check_store(handle) != 0 ? -1 : answer(ret, value); }

@@ -7,7 +7,6 @@
 namespace {
 
 constexpr const char* sparse_storage = "sparse storage";
-constexpr const char* profiler = "the profiler";
 constexpr const char* control_flow = "control flow in graphs";
 constexpr const char* quantization = "quantization";
 constexpr const char* mixed_precision = "conversion of a graph to mixed precision";
@@ -49,80 +48,6 @@ int MXNDArrayGetAuxNDArray(NDArrayHandle /*handle*/, uint32_t /*i*/, NDArrayHand
 int MXNDArrayGetAuxType(NDArrayHandle /*handle*/, uint32_t /*i*/, int* /*out_type*/) {
   return refuse(__func__, sparse_storage);
 }
-
-int MXAggregateProfileStatsPrint(const char** /*out_str*/, int /*reset*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXAggregateProfileStatsPrintEx(const char** /*out_str*/, int /*reset*/, int /*format*/, int /*sort_by*/,
-                                   int /*ascending*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXDumpProcessProfile(int /*finished*/, int /*profile_process*/, KVStoreHandle /*kvStoreHandle*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXDumpProfile(int /*finished*/) { return refuse(__func__, profiler); }
-
-int MXProcessProfilePause(int /*paused*/, int /*profile_process*/, KVStoreHandle /*kvStoreHandle*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileAdjustCounter(ProfileHandle /*counter_handle*/, int64_t /*value*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileCreateCounter(ProfileHandle /*domain*/, const char* /*counter_name*/, ProfileHandle* /*out*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileCreateDomain(const char* /*domain*/, ProfileHandle* /*out*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileCreateEvent(const char* /*event_name*/, ProfileHandle* /*out*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileCreateFrame(ProfileHandle /*domain*/, const char* /*frame_name*/, ProfileHandle* /*out*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileCreateTask(ProfileHandle /*domain*/, const char* /*task_name*/, ProfileHandle* /*out*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileDestroyHandle(ProfileHandle /*frame_handle*/) { return refuse(__func__, profiler); }
-
-int MXProfileDurationStart(ProfileHandle /*duration_handle*/) { return refuse(__func__, profiler); }
-
-int MXProfileDurationStop(ProfileHandle /*duration_handle*/) { return refuse(__func__, profiler); }
-
-int MXProfilePause(int /*paused*/) { return refuse(__func__, profiler); }
-
-int MXProfileSetCounter(ProfileHandle /*counter_handle*/, uint64_t /*value*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXProfileSetMarker(ProfileHandle /*domain*/, const char* /*instant_marker_name*/, const char* /*scope*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXSetProcessProfilerConfig(int /*num_params*/, const char* const* /*keys*/, const char* const* /*vals*/,
-                               KVStoreHandle /*kvstoreHandle*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXSetProcessProfilerState(int /*state*/, int /*profile_process*/, KVStoreHandle /*kvStoreHandle*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXSetProfilerConfig(int /*num_params*/, const char* const* /*keys*/, const char* const* /*vals*/) {
-  return refuse(__func__, profiler);
-}
-
-int MXSetProfilerState(int /*state*/) { return refuse(__func__, profiler); }
 
 int MXSymbolCutSubgraph(SymbolHandle /*sym*/, SymbolHandle** /*inputs*/, int* /*input_size*/) {
   return refuse(__func__, control_flow);

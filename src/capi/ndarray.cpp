@@ -25,8 +25,8 @@ Dims dims_argument(const Integer* dims, int64_t rank, std::string_view argument)
   return {given.begin(), given.end()};
 }
 
-int give_array(NDArrayHandle* out, FunctionRef<Array()> make) {
-  return guarded([&] {
+int give_array(NDArrayHandle* out, FunctionRef<Array()> make, Caller caller = {}) {
+  return guarded(caller, [&] {
     Handle& result = result_argument(out, "out");
     result = issue_array(make());
   });

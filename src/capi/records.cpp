@@ -34,16 +34,16 @@ struct ReaderObject final : HandleObject {
 };
 
 template <class Object>
-int create(const char* uri, RecordIOHandle* out) {
-  return guarded([&] {
+int create(const char* uri, RecordIOHandle* out, Caller caller = {}) {
+  return guarded(caller, [&] {
     auto& handle = result_argument(out, "out");
     handle = issue(std::make_shared<Object>(std::string(string_argument(uri, PATH_MAX, "uri"))));
   });
 }
 
 template <class Object>
-int with_locked(RecordIOHandle handle, FunctionRef<void(Object&)> work) {
-  return guarded([&] {
+int with_locked(RecordIOHandle handle, FunctionRef<void(Object&)> work, Caller caller = {}) {
+  return guarded(caller, [&] {
     const auto object = find<Object>(handle);
     const std::scoped_lock lock(object->mutex);
     work(*object);

@@ -44,7 +44,7 @@ constexpr LibFeature features[] = {
     {"MKLDNN", false},
     {"OPENCV", true},
     {"CAFFE", false},
-    {"PROFILER", false},
+    {"PROFILER", true},
     {"DIST_KVSTORE", false},
     {"CXX14", true},
     {"INT64_TENSOR_SIZE", false},

@@ -31,8 +31,9 @@ int share(const Array& array) {
 }
 
 template <class Dimension>
-int open_shared(int descriptor, const Dimension* dims, int64_t rank, int dtype, NDArrayHandle* out) {
-  return guarded([&] {
+int open_shared(int descriptor, const Dimension* dims, int64_t rank, int dtype, NDArrayHandle* out,
+                Caller caller = {}) {
+  return guarded(caller, [&] {
     auto& handle = result_argument(out, "out");
     require(rank >= 0 && rank <= limits::rank, "argument 'ndim' is {}, but must be from 0 to {}", rank,
             limits::rank);

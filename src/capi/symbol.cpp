@@ -16,8 +16,8 @@
 namespace ebb::capi {
 namespace {
 
-int make_symbol(SymbolHandle* out, FunctionRef<Symbol()> make) {
-  return guarded([&] {
+int make_symbol(SymbolHandle* out, FunctionRef<Symbol()> make, Caller caller = {}) {
+  return guarded(caller, [&] {
     SymbolHandle& result = result_argument(out, "out");
     result = issue_symbol(make());
   });

@@ -36,8 +36,8 @@ Names names_of(std::span<const Entry> entries) {
 
 // The size that is handed out counts groups of `group` strings.
 int list_strings(Handle symbol, uint32_t* out_size, const char*** out, size_t group,
-                 FunctionRef<Names(const Symbol&)> list) {
-  return guarded([&] {
+                 FunctionRef<Names(const Symbol&)> list, Caller caller = {}) {
+  return guarded(caller, [&] {
     uint32_t& size = result_argument(out_size, "out_size");
     const char**& result = result_argument(out, "out");
     Names strings = read_symbol(symbol, list);

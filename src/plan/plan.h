@@ -10,6 +10,8 @@
 
 namespace ebb {
 
+struct Graph;
+
 // An error in a kernel, with the origin of its step.
 struct StepError : Error {
   StepError(const Error& error, int step_origin) : Error(error), origin(step_origin) {}
@@ -27,6 +29,7 @@ class Plan {
     RandomKey* key = nullptr;         // if is_random()
     std::byte* scratch = nullptr;  // if given, scratch_bytes(), and the arena needs only activation_bytes()
     std::atomic<double>* seconds = nullptr;  // if given, each step adds its time to its own element
+    const Graph* graph = nullptr;  // if given, the steps' origins are its items, which name them in a profile
   };
 
   struct Operand {

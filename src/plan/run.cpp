@@ -3,9 +3,21 @@
 
 #include "base/parallel.h"
 #include "plan/plan.h"
+#include "profile/span.h"
+#include "symbol/graph.h"
 #include "tensor/execute.h"
 
 namespace ebb {
+namespace {
+
+profile::Work describe(const Plan::Step& step, const Graph* graph, bool backward) {
+  if (graph == nullptr || step.origin == Program::none)
+    return {step.kernel.name, backward, {}, step.kernel.name};
+  const Node& node = *graph->items[step.origin].node;
+  return {node.operation->op().name, backward, node.name, step.kernel.name};
+}
+
+}  // namespace
 
 View Plan::view(int operand, const Frame& frame, const Turn& turn) const {
   using Space = Schedule::Space;
@@ -22,6 +34,10 @@ View Plan::view(int operand, const Frame& frame, const Turn& turn) const {
 void Plan::run_once(const Step& step, const Frame& frame, const Turn& turn) const {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = frame.seconds != nullptr ? Clock::now() : Clock::time_point();
+  profile::Span span;
+  if (profile::wants_span(profile::subject::symbolic)) {
+    span.begin(profile::subject::symbolic, describe(step, frame.graph, &step >= steps_.data() + pause_));
+  }
   SmallVector<View, 12> inputs;
   SmallVector<View, 3> outputs;
   for (const int operand : step.inputs) inputs.push_back(view(operand, frame, turn));

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "cpu/device.h"
+#include "profile/span.h"
 #include "runtime/history.h"
 #include "trace/arrays.h"
 
@@ -77,9 +78,17 @@ std::vector<Head> make_heads(std::span<const Array> arrays, std::span<const Arra
 void walk_back(std::span<const Head> heads, bool retain, FunctionRef<bool(const TapeNode&)> is_wanted,
                FunctionRef<void(TapeNode&, Value)> receive) {
   const char* place = nullptr;
+  profile::Span span;
   try {
     ebb::backward(heads, retain, is_wanted, receive, [&](const TapeNode& node) {
-      if (const auto* call = dynamic_cast<const CallNode*>(&node)) place = call->description().name;
+      const auto* call = dynamic_cast<const CallNode*>(&node);
+      if (call == nullptr) return;
+      place = call->description().name;
+      span.end();
+      // A cached graph's steps have spans of their own.
+      if (profile::wants_span(profile::subject::imperative) && call->description().op != nullptr) {
+        span.begin(profile::subject::imperative, {.name = place, .backward = true});
+      }
     });
   } catch (Error& error) {
     if (place != nullptr) error.locate(text("the gradient of {}", place));

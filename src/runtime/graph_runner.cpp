@@ -202,7 +202,8 @@ GraphRunner::Result GraphRunner::run(std::span<const Value> variables, const Opt
 TensorTypes GraphRunner::output_types(std::span<const TensorType> variables, bool training) const {
   require(!state_->is_eager, "the outputs' shapes may depend on the elements");
   const TypeTracer tracer;
-  MonitorObserver nobody(graph(), nullptr);
+  struct Nobody final : LoweringObserver {
+  } nobody;
   TensorTypes types;
   for (const Value& output : state_->lower(placeholders(variables), training, nobody).outputs) {
     types.push_back(output.type());

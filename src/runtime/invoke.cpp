@@ -1,6 +1,7 @@
 #include "runtime/invoke.h"
 
 #include "cpu/device.h"
+#include "profile/span.h"
 #include "runtime/array_call.h"
 #include "runtime/assign.h"
 #include "runtime/autograd.h"
@@ -126,6 +127,7 @@ OperatorCall prepare(const Operator& op, const Attributes& attributes, std::span
 
 void invoke(const Operator& op, const Attributes& attributes, std::span<const Array> inputs,
             std::vector<Array>& outputs) {
+  const profile::Span span(profile::subject::imperative, op.name);
   const auto lower = [&](std::span<const Value> values) {
     return OperatorCall(op, attributes, inputs, outputs).sole_result(values);
   };

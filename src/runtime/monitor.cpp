@@ -7,8 +7,14 @@
 namespace ebb {
 
 void MonitorObserver::before(int item, std::span<const Value> inputs) {
-  if (monitor_ == nullptr || !monitor_->inputs_too) return;
   const Node& node = *graph_.items[item].node;
+  if (monitor_ != nullptr && monitor_->inputs_too) report_inputs(node, inputs);
+  if (profile::wants_span(profile::subject::symbolic)) {
+    span_.begin(profile::subject::symbolic, {.name = node.operation->op().name, .node = node.name});
+  }
+}
+
+void MonitorObserver::report_inputs(const Node& node, std::span<const Value> inputs) const {
   const Names names = monitored_input_names(node);
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i]) continue;
@@ -19,6 +25,7 @@ void MonitorObserver::before(int item, std::span<const Value> inputs) {
 }
 
 void MonitorObserver::after(int item, std::span<const Value> outputs) {
+  span_.end();
   if (monitor_ == nullptr) return;
   const Node& node = *graph_.items[item].node;
   for (size_t i = 0; i < outputs.size(); ++i) report(node, node.output_name(static_cast<int>(i)), outputs[i]);

@@ -1,6 +1,7 @@
-// Reports the values that pass between a graph's operators.
+// Reports the values that pass between a graph's operators, and times those for the profiler.
 #pragma once
 
+#include "profile/span.h"
 #include "runtime/graph_runner.h"
 #include "symbol/lower.h"
 
@@ -16,10 +17,12 @@ class MonitorObserver final : public LoweringObserver {
   void after(int item, std::span<const Value> outputs) override;
 
  private:
+  void report_inputs(const Node& node, std::span<const Value> inputs) const;
   void report(const Node& node, const std::string& name, const Value& value) const;
 
   const Graph& graph_;
   const GraphRunner::Monitor* monitor_;
+  profile::Span span_;
 };
 
 }  // namespace ebb

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cpu/device.h"
+#include "profile/span.h"
 #include "symbol/attributes.h"
 #include "trace/arrays.h"
 #include "trace/tape.h"
@@ -48,6 +49,10 @@ void tap_gradients(const Node& node, const Operation& operation, Values& inputs,
 }
 
 Values lower_node(const Node& node, const Operation& operation, const Call& call) {
+  profile::Span span;
+  if (profile::wants_span(profile::subject::symbolic)) {
+    span.begin(profile::subject::symbolic, {.name = operation.op().name, .node = node.name});
+  }
   try {
     return operation.lower(call);
   } catch (Error& error) {

@@ -41,7 +41,7 @@ Values PlanRun::finish(std::span<const Value> gradients) {
 void PlanRun::run_steps(size_t first, size_t end, size_t complete_outputs) {
   // Scratch is not part of the arena, since many runs of one graph may be waiting for their backward parts.
   const Block scratch(std::max<size_t>(plan_->scratch_bytes(), 1), Use::arrays);
-  const Plan::Frame frame{arena_.data(), inputs_, outputs_, &key_, scratch.data()};
+  const Plan::Frame frame{arena_.data(), inputs_, outputs_, &key_, scratch.data(), nullptr, &graph_};
   const auto allocate = [&](size_t output) {
     if (!outputs_[output]) outputs_[output] = Tensor::empty(plan_->output_types()[output]);
   };

@@ -154,7 +154,7 @@ void Predictor::set_input(std::string_view name, const void* data, size_t count)
 
 void Predictor::run_steps(PartialRun& run, size_t end, std::atomic<double>* seconds) {
   const ComputeScope computing;
-  const Plan::Frame frame{run.arena.data(), inputs_, outputs_, &run.key, nullptr, seconds};
+  const Plan::Frame frame{run.arena.data(), inputs_, outputs_, &run.key, nullptr, seconds, &model_->graph()};
   for (; run.next_step < end; ++run.next_step) {
     const Plan::Step& step = run.plan->steps()[run.next_step];
     try {

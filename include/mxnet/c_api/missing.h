@@ -11,7 +11,6 @@
 extern "C" {
 #endif
 
-typedef void* ProfileHandle;
 typedef void* RtcHandle;
 typedef void* CudaModuleHandle;
 typedef void* CudaKernelHandle;
@@ -33,31 +32,6 @@ MXNET_DLL int MXNDArrayCreateSparseEx64(int storage_type, const int64_t* shape, 
                                         NDArrayHandle* out);
 MXNET_DLL int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle* out);
 MXNET_DLL int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int* out_type);
-
-/* The profiler. */
-MXNET_DLL int MXAggregateProfileStatsPrint(const char** out_str, int reset);
-MXNET_DLL int MXAggregateProfileStatsPrintEx(const char** out_str, int reset, int format, int sort_by,
-                                             int ascending);
-MXNET_DLL int MXDumpProcessProfile(int finished, int profile_process, KVStoreHandle kvStoreHandle);
-MXNET_DLL int MXDumpProfile(int finished);
-MXNET_DLL int MXProcessProfilePause(int paused, int profile_process, KVStoreHandle kvStoreHandle);
-MXNET_DLL int MXProfileAdjustCounter(ProfileHandle counter_handle, int64_t value);
-MXNET_DLL int MXProfileCreateCounter(ProfileHandle domain, const char* counter_name, ProfileHandle* out);
-MXNET_DLL int MXProfileCreateDomain(const char* domain, ProfileHandle* out);
-MXNET_DLL int MXProfileCreateEvent(const char* event_name, ProfileHandle* out);
-MXNET_DLL int MXProfileCreateFrame(ProfileHandle domain, const char* frame_name, ProfileHandle* out);
-MXNET_DLL int MXProfileCreateTask(ProfileHandle domain, const char* task_name, ProfileHandle* out);
-MXNET_DLL int MXProfileDestroyHandle(ProfileHandle frame_handle);
-MXNET_DLL int MXProfileDurationStart(ProfileHandle duration_handle);
-MXNET_DLL int MXProfileDurationStop(ProfileHandle duration_handle);
-MXNET_DLL int MXProfilePause(int paused);
-MXNET_DLL int MXProfileSetCounter(ProfileHandle counter_handle, uint64_t value);
-MXNET_DLL int MXProfileSetMarker(ProfileHandle domain, const char* instant_marker_name, const char* scope);
-MXNET_DLL int MXSetProcessProfilerConfig(int num_params, const char* const* keys, const char* const* vals,
-                                         KVStoreHandle kvstoreHandle);
-MXNET_DLL int MXSetProcessProfilerState(int state, int profile_process, KVStoreHandle kvStoreHandle);
-MXNET_DLL int MXSetProfilerConfig(int num_params, const char* const* keys, const char* const* vals);
-MXNET_DLL int MXSetProfilerState(int state);
 
 /* Control flow in graphs. */
 MXNET_DLL int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle** inputs, int* input_size);
