@@ -10,11 +10,10 @@ constexpr const char* sparse_storage = "sparse storage";
 constexpr const char* control_flow = "control flow in graphs";
 constexpr const char* quantization = "quantization";
 constexpr const char* mixed_precision = "conversion of a graph to mixed precision";
-constexpr const char* partitioning = "partitioning for other back ends";
+constexpr const char* partitioning = "partitioning by lists of operators";
 constexpr const char* extensions = "loading of extension libraries";
 constexpr const char* cuda_source = "compilation of CUDA source";
 constexpr const char* engine = "the dependency engine";
-constexpr const char* old_functions = "the interface that came before operators";
 constexpr const char* differentiation = "symbolic differentiation";
 constexpr const char* graph_passes = "the graph interface of NNVM";
 
@@ -85,24 +84,6 @@ int MXReducePrecisionSymbol(SymbolHandle /*sym_handle*/, SymbolHandle* /*ret_sym
 
 int MXBuildSubgraphByOpNames(SymbolHandle /*sym_handle*/, const char* /*prop_name*/, uint32_t /*num_ops*/,
                              const char** /*op_names*/, SymbolHandle* /*ret_sym_handle*/) {
-  return refuse(__func__, partitioning);
-}
-
-int MXGenBackendSubgraph(SymbolHandle /*sym_handle*/, const char* /*backend*/,
-                         SymbolHandle* /*ret_sym_handle*/) {
-  return refuse(__func__, partitioning);
-}
-
-int MXOptimizeForBackend(
-    SymbolHandle /*sym_handle*/, const char* /*backend_name*/, int /*dev_type*/,
-    SymbolHandle* /*ret_sym_handle*/, uint32_t /*args_len*/, NDArrayHandle* /*in_args_handle*/,
-    uint32_t /*aux_len*/, NDArrayHandle* /*in_aux_handle*/, uint32_t /*num_options*/, const char** /*keys*/,
-    const char** /*vals*/, uint32_t /*num_input_shapes*/, const char** /*input_shape_names*/,
-    const int64_t* /*input_shape_data*/, const uint32_t* /*input_shape_idx*/, uint32_t /*num_input_dtypes*/,
-    const char** /*input_dtype_names*/, const int* /*input_dtypes*/, uint32_t /*num_input_stypes*/,
-    const char** /*input_stype_names*/, const int* /*input_stypes*/, bool /*skip_infer*/,
-    int* /*new_args_cnt*/, NDArrayHandle** /*new_args_handle*/, char*** /*new_arg_names_handle*/,
-    int* /*new_aux_cnt*/, NDArrayHandle** /*new_aux_handle*/, char*** /*new_aux_names_handle*/) {
   return refuse(__func__, partitioning);
 }
 
@@ -191,30 +172,6 @@ int MXEnginePushSyncND(EngineSyncFunc /*sync_func*/, void* /*func_param*/, Engin
 }
 
 int MXTVMBridge(void* /*register_function*/) { return refuse(__func__, engine); }
-
-int MXFuncDescribe(FunctionHandle /*fun*/, uint32_t* /*num_use_vars*/, uint32_t* /*num_scalars*/,
-                   uint32_t* /*num_mutate_vars*/, int* /*type_mask*/) {
-  return refuse(__func__, old_functions);
-}
-
-int MXFuncGetInfo(FunctionHandle /*fun*/, const char** /*name*/, const char** /*description*/,
-                  uint32_t* /*num_args*/, const char*** /*arg_names*/, const char*** /*arg_type_infos*/,
-                  const char*** /*arg_descriptions*/, const char** /*return_type*/) {
-  return refuse(__func__, old_functions);
-}
-
-int MXFuncInvoke(FunctionHandle /*fun*/, NDArrayHandle* /*use_vars*/, float* /*scalar_args*/,
-                 NDArrayHandle* /*mutate_vars*/) {
-  return refuse(__func__, old_functions);
-}
-
-int MXFuncInvokeEx(FunctionHandle /*fun*/, NDArrayHandle* /*use_vars*/, float* /*scalar_args*/,
-                   NDArrayHandle* /*mutate_vars*/, int /*num_params*/, char** /*param_keys*/,
-                   char** /*param_vals*/) {
-  return refuse(__func__, old_functions);
-}
-
-int MXGetFunction(const char* /*name*/, FunctionHandle* /*out*/) { return refuse(__func__, old_functions); }
 
 int MXSymbolGrad(SymbolHandle /*sym*/, uint32_t /*num_wrt*/, const char** /*wrt*/, SymbolHandle* /*out*/) {
   return refuse(__func__, differentiation);

@@ -124,10 +124,3 @@ int NNGetOpInfo(OpHandle op, const char** real_name, const char** description, u
   return MXSymbolGetAtomicSymbolInfo(op, real_name, description, num_doc_args, arg_names, arg_type_infos,
                                      arg_descriptions, &count_parameter, return_type);
 }
-
-int MXListFunctions(uint32_t* out_size, FunctionHandle** out_array) {
-  return guarded([&] {
-    result_argument(out_size, "out_size") = 0;
-    result_argument(out_array, "out_array") = Reply().keep(std::vector<FunctionHandle>());
-  });
-}

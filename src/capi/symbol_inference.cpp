@@ -77,13 +77,20 @@ std::pair<const Rank*, const Dim**> keep_shapes(Reply& reply, std::span<const Te
                                                 std::span<const int> chosen) {
   const bool has_negatives = numpy_shapes() && std::is_signed_v<Dim>;
   std::vector<Rank> ranks;
-  std::vector<const Dim*> dims;
+  // The shapes follow each other in one block, as in MXNet: Deep Java Library reads them all from the first.
+  std::vector<Dim> block;
+  std::vector<size_t> starts;
   for (const int entry : chosen) {
     Shape shape = entries[entry].shape;
     if (!has_negatives) std::ranges::replace(shape, unknown_dim, 0);
     ranks.push_back(static_cast<Rank>(has_negatives && !shape.has_rank() ? -1 : shape.rank()));
-    dims.push_back(reply.keep(narrow_shape<Dim>(shape)));
+    starts.push_back(block.size());
+    std::ranges::copy(narrow_shape<Dim>(shape), std::back_inserter(block));
   }
+  const Dim* first = reply.keep(std::move(block));
+  std::vector<const Dim*> dims;
+  dims.reserve(starts.size());
+  for (const size_t start : starts) dims.push_back(first + start);
   return {reply.keep(std::move(ranks)), reply.keep(std::move(dims))};
 }
 

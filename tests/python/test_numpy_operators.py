@@ -75,9 +75,41 @@ def test_a_mask_passes_gradients_to_the_rows_that_it_keeps(hybrid):
         (lambda x: mx.np.percentile(x, 101), mx.MXNetError, "from 0 to 100"),
         (lambda x: mx.np.bincount(-x[0].astype("int32")), mx.MXNetError, "no bin -3"),
         (lambda x: mx.npx.constraint_check(x > 0, "not positive"), ValueError, "not positive"),
-        (lambda x: mx.np.linalg.norm(x, "nuc"), NotImplementedError, "singular values"),
+        (lambda x: mx.np.linalg.inv(x), mx.MXNetError, "square float matrices"),
+        (lambda x: mx.np.linalg.inv(x[:2, :2] * 0), mx.MXNetError, "singular"),
     ],
 )
 def test_errors_name_their_cause(program, kind, message):
     with pytest.raises(kind, match=message):
         program(mx.np.array(TABLE)).asnumpy()
+
+
+@pytest.mark.parametrize("order", [2, -2, "nuc"])
+@pytest.mark.parametrize("axes", [(0, 2), (2, 1), (1, 0)])
+def test_norms_of_singular_values_and_their_gradients_match_numpy(order, axes):
+    values = np.random.RandomState(0).normal(size=(3, 7, 5))
+    x = mx.np.array(values, dtype="float64")
+    x.attach_grad()
+    with mx.autograd.record():
+        norms = mx.np.linalg.norm(x, order, axes)
+    norms.backward()
+    np.testing.assert_allclose(norms.asnumpy(), np.linalg.norm(values, order, axes), rtol=1e-12)
+    left, _, right = np.linalg.svd(np.moveaxis(values, axes, (1, 2)), full_matrices=False)
+    chosen = {2: slice(1), -2: slice(-1, None), "nuc": slice(None)}[order]
+    gradient = np.moveaxis(left[:, :, chosen] @ right[:, chosen], (1, 2), axes)
+    np.testing.assert_allclose(x.grad.asnumpy(), gradient, atol=1e-10)
+
+
+@pytest.mark.parametrize("values", [np.zeros((2, 3)), np.ones((3, 3)), np.eye(3), TABLE])
+def test_repeated_and_vanishing_singular_values_are_found(values):
+    norm = mx.np.linalg.norm(mx.np.array(values, dtype="float64"), "nuc")
+    assert norm.item() == pytest.approx(np.linalg.norm(np.float64(values), "nuc"), abs=1e-12)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_a_scalar_is_a_line_of_one_element(axis):
+    mx.npx.set_np()
+    x = mx.np.array(2.5)
+    results = [function(x, axis=axis) for function in (mx.np.sum, mx.np.prod, mx.np.mean, mx.npx.softmax)]
+    assert [(y.shape, y.item()) for y in results] == [((), 2.5)] * 3 + [((), 1)]
+    assert mx.npx.log_softmax(x, axis=axis).item() == 0

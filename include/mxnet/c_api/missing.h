@@ -59,20 +59,9 @@ MXNET_DLL int MXReducePrecisionSymbol(
     const char** conditional_param_names, const char** conditional_param_vals, const char** model_param_names,
     const char** arg_names);
 
-/* Partitioning for other back ends. */
+/* Partitioning by lists of operators. */
 MXNET_DLL int MXBuildSubgraphByOpNames(SymbolHandle sym_handle, const char* prop_name, uint32_t num_ops,
                                        const char** op_names, SymbolHandle* ret_sym_handle);
-MXNET_DLL int MXGenBackendSubgraph(SymbolHandle sym_handle, const char* backend,
-                                   SymbolHandle* ret_sym_handle);
-MXNET_DLL int MXOptimizeForBackend(
-    SymbolHandle sym_handle, const char* backend_name, int dev_type, SymbolHandle* ret_sym_handle,
-    uint32_t args_len, NDArrayHandle* in_args_handle, uint32_t aux_len, NDArrayHandle* in_aux_handle,
-    uint32_t num_options, const char** keys, const char** vals, uint32_t num_input_shapes,
-    const char** input_shape_names, const int64_t* input_shape_data, const uint32_t* input_shape_idx,
-    uint32_t num_input_dtypes, const char** input_dtype_names, const int* input_dtypes,
-    uint32_t num_input_stypes, const char** input_stype_names, const int* input_stypes, bool skip_infer,
-    int* new_args_cnt, NDArrayHandle** new_args_handle, char*** new_arg_names_handle, int* new_aux_cnt,
-    NDArrayHandle** new_aux_handle, char*** new_aux_names_handle);
 MXNET_DLL int MXRemoveSubgraphPropertyOpNames(const char* prop_name);
 MXNET_DLL int MXRemoveSubgraphPropertyOpNamesV2(const char* prop_name);
 MXNET_DLL int MXSetSubgraphPropertyOpNames(const char* prop_name, uint32_t num_ops, const char** op_names);
@@ -120,19 +109,6 @@ MXNET_DLL int MXEnginePushSyncND(EngineSyncFunc sync_func, void* func_param, Eng
                                  NDArrayHandle* mutable_nds_handle, int num_mutable_nds,
                                  EngineFnPropertyHandle prop_handle, int priority, const char* opr_name);
 MXNET_DLL int MXTVMBridge(void* register_function);
-
-/* The interface that came before operators. */
-MXNET_DLL int MXFuncDescribe(FunctionHandle fun, uint32_t* num_use_vars, uint32_t* num_scalars,
-                             uint32_t* num_mutate_vars, int* type_mask);
-MXNET_DLL int MXFuncGetInfo(FunctionHandle fun, const char** name, const char** description,
-                            uint32_t* num_args, const char*** arg_names, const char*** arg_type_infos,
-                            const char*** arg_descriptions, const char** return_type);
-MXNET_DLL int MXFuncInvoke(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
-                           NDArrayHandle* mutate_vars);
-MXNET_DLL int MXFuncInvokeEx(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
-                             NDArrayHandle* mutate_vars, int num_params, char** param_keys,
-                             char** param_vals);
-MXNET_DLL int MXGetFunction(const char* name, FunctionHandle* out);
 
 /* Symbolic differentiation. */
 MXNET_DLL int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char** wrt, SymbolHandle* out);

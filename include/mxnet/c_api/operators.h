@@ -34,8 +34,29 @@ MXNET_DLL int NNGetOpInfo(OpHandle op, const char** real_name, const char** desc
                           uint32_t* num_doc_args, const char*** arg_names, const char*** arg_type_infos,
                           const char*** arg_descriptions, const char** return_type);
 
-/* The functions that came before operators. The list is empty. */
+/* The functions that came before operators. They are _set_value, _onehot_encode, fill_element_0index and
+ * _imdecode. The list and its handles stay valid for good. */
 MXNET_DLL int MXListFunctions(uint32_t* out_size, FunctionHandle** out_array);
+
+/* Gives null if there is no such function. */
+MXNET_DLL int MXGetFunction(const char* name, FunctionHandle* out);
+
+/* return_type may be null. */
+MXNET_DLL int MXFuncGetInfo(FunctionHandle fun, const char** name, const char** description,
+                            uint32_t* num_args, const char*** arg_names, const char*** arg_type_infos,
+                            const char*** arg_descriptions, const char** return_type);
+
+/* The lengths of the three lists that MXFuncInvoke takes. In type_mask, 1 means that arrays come before
+ * scalars, and 4 that the destination may be from MXNDArrayCreateNone. */
+MXNET_DLL int MXFuncDescribe(FunctionHandle fun, uint32_t* num_use_vars, uint32_t* num_scalars,
+                             uint32_t* num_mutate_vars, int* type_mask);
+
+/* Only _imdecode takes a parameter: the bytes of the file, whose length is its last scalar. */
+MXNET_DLL int MXFuncInvoke(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
+                           NDArrayHandle* mutate_vars);
+MXNET_DLL int MXFuncInvokeEx(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
+                             NDArrayHandle* mutate_vars, int num_params, char** param_keys,
+                             char** param_vals);
 
 /* Packed functions take a list of values, each with a type code: 0 for an integer, 2 for a real, 4 for none,
  * 8 for an object, 11 for a string and 14 for an NDArray. Python reaches np.zeros and np.tensordot this way.

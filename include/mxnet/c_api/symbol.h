@@ -46,6 +46,20 @@ MXNET_DLL int MXShallowCopySymbol(SymbolHandle src, SymbolHandle* out);
 /* A copy without amp_cast and amp_multicast. */
 MXNET_DLL int MXSymbolRemoveAmpCast(SymbolHandle sym_handle, SymbolHandle* ret_sym_handle);
 
+/* For "MKLDNN", "MKLDNN_QUANTIZE", "default" and "default_v2", these give a copy, since every graph is fused
+ * when it runs. The arguments after ret_sym_handle are neither read nor written. */
+MXNET_DLL int MXGenBackendSubgraph(SymbolHandle sym_handle, const char* backend,
+                                   SymbolHandle* ret_sym_handle);
+MXNET_DLL int MXOptimizeForBackend(
+    SymbolHandle sym_handle, const char* backend_name, int dev_type, SymbolHandle* ret_sym_handle,
+    uint32_t args_len, NDArrayHandle* in_args_handle, uint32_t aux_len, NDArrayHandle* in_aux_handle,
+    uint32_t num_options, const char** keys, const char** vals, uint32_t num_input_shapes,
+    const char** input_shape_names, const int64_t* input_shape_data, const uint32_t* input_shape_idx,
+    uint32_t num_input_dtypes, const char** input_dtype_names, const int* input_dtypes,
+    uint32_t num_input_stypes, const char** input_stype_names, const int* input_stypes, bool skip_infer,
+    int* new_args_cnt, NDArrayHandle** new_args_handle, char*** new_arg_names_handle, int* new_aux_cnt,
+    NDArrayHandle** new_aux_handle, char*** new_aux_names_handle);
+
 MXNET_DLL int MXSymbolFree(SymbolHandle symbol);
 MXNET_DLL int NNSymbolFree(SymbolHandle symbol);
 

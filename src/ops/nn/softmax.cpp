@@ -45,10 +45,17 @@ Value logits(const P& p, const Value& x, double sign) {
   return divisor == 1 ? wide : Value(wide / divisor);
 }
 
+// A scalar counts as a line of one element.
+Value whole_lines(const P& p, const Value& x, double sign, bool logarithmic) {
+  const Value lines = logits(p, x.rank() == 0 ? reshape(x, {1}) : x, sign);
+  const Value y = logarithmic ? log_softmax(lines, p.axis) : softmax(lines, p.axis);
+  return cast(x.rank() == 0 ? reshape(y, x.shape()) : y, p.result_type(x.dtype()));
+}
+
 Value lower_softmax(const P& p, const Call& in) {
+  if (!p.has_length()) return whole_lines(p, in[0], 1, false);
   const Value x = logits(p, in[0], 1);
   const DType type = p.result_type(in[0].dtype());
-  if (!p.has_length()) return cast(softmax(x, p.axis), type);
   const int axis = normalize_axis(p.axis, x.rank());
   const Value inside = within_length(reshape(in[1], x.shape().with(axis, 1)), axis, x.dim(axis), x.dtype());
   const Value y = softmax(where(inside, x, -std::numeric_limits<double>::infinity()), axis);
@@ -81,16 +88,13 @@ const Registered logarithmic_softmax =
         .alias("_npx_log_softmax")
         .summary("The logarithm of softmax, computed without overflow.")
         .check(refuse_length)
-        .lower([](const P& p, const Value& x) {
-          return cast(log_softmax(logits(p, x, 1), p.axis), p.result_type(x.dtype()));
-        });
+        .lower([](const P& p, const Value& x) { return whole_lines(p, x, 1, true); });
 
-const Registered softmin = define_softmax("softmin")
-                               .summary("The softmax of the negated input.")
-                               .check(refuse_length)
-                               .lower([](const P& p, const Value& x) {
-                                 return cast(softmax(logits(p, x, -1), p.axis), p.result_type(x.dtype()));
-                               });
+const Registered softmin =
+    define_softmax("softmin")
+        .summary("The softmax of the negated input.")
+        .check(refuse_length)
+        .lower([](const P& p, const Value& x) { return whole_lines(p, x, -1, false); });
 
 enum class SoftmaxMode : int { channel, instance };
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ops/guard.h"
+#include "ops/linear/singular.h"
 
 namespace ebb {
 namespace {
@@ -167,14 +168,16 @@ Value vector_norm(const Value& x, const Dims& axes, double order) {
 
 Value matrix_norm(const NormParams& p, const Value& x, const Dims& axes) {
   if (p.is_frobenius()) return vector_norm(x, axes, 2);
+  const Reduction extreme = p.ord > 0 ? Reduction::maximum : Reduction::minimum;
   if (p.is_nuclear() || std::abs(p.ord) == 2) {
-    fail(ErrorKind::not_implemented,
-         "norms of a matrix's singular values are not implemented in this library");
+    Dims order = other_axes(axes, x.rank());
+    for (const int64_t axis : axes) order.push_back(axis);
+    const Value values = singular_values(transpose(x, order));
+    return reduce(p.is_nuclear() ? Reduction::sum : extreme, values, {values.rank() - 1});
   }
   require(std::abs(p.ord) == 1 || std::isinf(p.ord), "a matrix has no norm of order {}", p.ord);
   const size_t summed = std::isinf(p.ord) ? 1 : 0;
-  return reduce(p.ord > 0 ? Reduction::maximum : Reduction::minimum, sum(abs(x), {axes[summed]}),
-                {axes[1 - summed]});
+  return reduce(extreme, sum(abs(x), {axes[summed]}), {axes[1 - summed]});
 }
 
 const Registered norm =

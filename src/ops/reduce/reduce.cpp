@@ -32,8 +32,11 @@ struct ReduceParams {
   int ord;
   int ddof;
 
-  // An empty list is no axes.
-  Dims numpy_axes(int rank) const { return axis ? ascending_axes(*axis, rank) : all_axes(rank); }
+  // An empty list is no axes. As in NumPy, a scalar may be reduced over axis 0 or -1.
+  Dims numpy_axes(int rank) const {
+    if (!axis || (rank == 0 && (*axis == Dims{0} || *axis == Dims{-1}))) return all_axes(rank);
+    return ascending_axes(*axis, rank);
+  }
 
   // MXNet quirk: an empty list is all axes, even with exclude.
   Dims legacy_axes(int rank) const {

@@ -35,3 +35,6 @@ def cases(draw: Draw) -> Iterator[Case]:
     yield Case("khatri_rao", [Input((2, 3)), Input((3, 3)), Input((2, 3))], {"num_args": 3})
     for shape in ((3, 3), (2, 3, 4)):
         yield Case("_linalg_gelqf", [Input(shape, "float64")])
+    for shape in ((1, 1), (4, 4), (2, 3, 3)):
+        yield Case("_linalg_inverse", [Input(shape, "float64")])
+    yield Case("_linalg_inverse", [Input((3, 3), values=[0, 2, 1, 0, 0, 4, 1, 3, 0])])
