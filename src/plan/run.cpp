@@ -10,10 +10,9 @@
 namespace ebb {
 namespace {
 
-profile::Work describe(const Plan::Step& step, const Graph* graph, bool backward) {
-  if (graph == nullptr || step.origin == Program::none)
-    return {step.kernel.name, backward, {}, step.kernel.name};
-  const Node& node = *graph->items[step.origin].node;
+profile::Work describe(const Plan::Step& step, const Graph& graph, bool backward) {
+  if (step.origin == Program::none) return {step.kernel.name, backward, {}, step.kernel.name};
+  const Node& node = *graph.items[step.origin].node;
   return {node.operation->op().name, backward, node.name, step.kernel.name};
 }
 
@@ -35,8 +34,9 @@ void Plan::run_once(const Step& step, const Frame& frame, const Turn& turn) cons
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = frame.seconds != nullptr ? Clock::now() : Clock::time_point();
   profile::Span span;
-  if (profile::wants_span(profile::subject::symbolic)) {
-    span.begin(profile::subject::symbolic, describe(step, frame.graph, &step >= steps_.data() + pause_));
+  // A plan with no graph stands for one imperative call, which has its own span.
+  if (frame.graph != nullptr && profile::wants_span(profile::subject::symbolic)) {
+    span.begin(profile::subject::symbolic, describe(step, *frame.graph, &step >= steps_.data() + pause_));
   }
   SmallVector<View, 12> inputs;
   SmallVector<View, 3> outputs;
