@@ -14,6 +14,7 @@
 #include "c_api/ndarray.h"
 #include "c_api/operators.h"
 #include "c_api/profiler.h"
+#include "c_api/sparse.h"
 #include "c_api/symbol.h"
 
 #endif

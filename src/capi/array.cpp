@@ -35,6 +35,13 @@ std::vector<Handle> issue_arrays(std::span<const Array> arrays) {
   return handles;
 }
 
+std::vector<int> storage_codes(std::span<const Array> arrays) {
+  std::vector<int> codes;
+  codes.reserve(arrays.size());
+  for (const Array& array : arrays) codes.push_back(static_cast<int>(array.storage()));
+  return codes;
+}
+
 Array array_or_none(Handle handle, std::string_view argument) {
   return find<ArrayObject>(handle, argument)->get();
 }

@@ -34,6 +34,9 @@ Handle issue_array(Array array);
 // All of them, or none.
 std::vector<Handle> issue_arrays(std::span<const Array> arrays);
 
+// Their storage types, as the C API numbers them.
+std::vector<int> storage_codes(std::span<const Array> arrays);
+
 // May be none.
 Array array_or_none(Handle handle, std::string_view argument = "handle");
 // Fails if the array is none.

@@ -9,14 +9,30 @@
 #include "capi/array.h"
 #include "capi/boundary.h"
 #include "capi/reply.h"
+#include "cpu/device.h"
 #include "io/bytes.h"
 #include "io/params.h"
 #include "ops/numpy_mode.h"
+#include "trace/sparse.h"
+#include "trace/tracer.h"
 
 namespace ebb::capi {
 namespace {
 
-Tensor elements_to_save(const Array& array) { return array ? array.read_row_major() : Tensor(); }
+ArrayToSave elements_to_save(const Array& array) {
+  if (array.is_sparse()) return *array.value().sparse();
+  return array ? array.read_row_major() : Tensor();
+}
+
+Array load_sparse(const StoredArray& stored) {
+  const EagerTracer tracer(cpu_device());
+  try {
+    return Array(from_parts(stored.load_parts()));
+  } catch (Error& error) {
+    error.locate(stored.name.empty() ? "an array without a name" : "array " + quote(stored.name));
+    throw;
+  }
+}
 
 // MXNet refuses every array from the other shape mode. Only scalars and empty arrays change their meaning.
 void check_shape_mode(const StoredArray& stored) {
@@ -32,6 +48,7 @@ void check_shape_mode(const StoredArray& stored) {
 
 Array load_array(const StoredArray& stored) {
   if (!stored.type.shape.is_known()) return {};
+  if (stored.format != StorageType::dense) return load_sparse(stored);
   check_shape_mode(stored);
   return Array(stored.load(Use::arrays));
 }

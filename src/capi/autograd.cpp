@@ -110,7 +110,7 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle* output_handles, NDA
                            {retain_graph != 0, create_graph != 0, is_train != 0});
     if (num_variables == 0) return;
     Reply reply;
-    *grad_stypes = reply.keep(std::vector<int>(gradients.size()));
+    *grad_stypes = reply.keep(storage_codes(gradients));
     *grad_handles = reply.keep(issue_arrays(gradients));
   });
 }

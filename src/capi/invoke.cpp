@@ -42,8 +42,8 @@ void call_with_outputs(int* num_outputs, NDArrayHandle** outputs, const int** ou
   for (size_t i = 0; given && i < arrays.size(); ++i)
     find<ArrayObject>(handles[i], "outputs")->set(arrays[i]);
   if (arrays.size() == 1) {
-    static constexpr int dense = 0;
-    if (out_stypes != nullptr) *out_stypes = &dense;
+    static constexpr int codes[] = {0, 1, 2};
+    if (out_stypes != nullptr) *out_stypes = &codes[static_cast<size_t>(arrays[0].storage())];
     if (given) return;
     sole_output = issue_array(std::move(arrays[0]));
     handles = &sole_output;
@@ -51,7 +51,7 @@ void call_with_outputs(int* num_outputs, NDArrayHandle** outputs, const int** ou
     return;
   }
   Reply reply;
-  if (out_stypes != nullptr) *out_stypes = reply.keep(std::vector<int>(arrays.size()));
+  if (out_stypes != nullptr) *out_stypes = reply.keep(storage_codes(arrays));
   if (given) return;
   handles = reply.keep(issue_arrays(arrays));
   count = static_cast<int>(arrays.size());

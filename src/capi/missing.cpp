@@ -6,7 +6,6 @@
 
 namespace {
 
-constexpr const char* sparse_storage = "sparse storage";
 constexpr const char* control_flow = "control flow in graphs";
 constexpr const char* quantization = "quantization";
 constexpr const char* mixed_precision = "conversion of a graph to mixed precision";
@@ -25,28 +24,6 @@ int refuse(const char* function, const char* feature) {
 }
 
 }  // namespace
-
-int MXNDArrayCreateSparseEx(int /*storage_type*/, const uint32_t* /*shape*/, uint32_t /*ndim*/,
-                            int /*dev_type*/, int /*dev_id*/, int /*delay_alloc*/, int /*dtype*/,
-                            uint32_t /*num_aux*/, int* /*aux_type*/, uint32_t* /*aux_ndims*/,
-                            const uint32_t* /*aux_shape*/, NDArrayHandle* /*out*/) {
-  return refuse(__func__, sparse_storage);
-}
-
-int MXNDArrayCreateSparseEx64(int /*storage_type*/, const int64_t* /*shape*/, int /*ndim*/, int /*dev_type*/,
-                              int /*dev_id*/, int /*delay_alloc*/, int /*dtype*/, uint32_t /*num_aux*/,
-                              int* /*aux_type*/, int* /*aux_ndims*/, const int64_t* /*aux_shape*/,
-                              NDArrayHandle* /*out*/) {
-  return refuse(__func__, sparse_storage);
-}
-
-int MXNDArrayGetAuxNDArray(NDArrayHandle /*handle*/, uint32_t /*i*/, NDArrayHandle* /*out*/) {
-  return refuse(__func__, sparse_storage);
-}
-
-int MXNDArrayGetAuxType(NDArrayHandle /*handle*/, uint32_t /*i*/, int* /*out_type*/) {
-  return refuse(__func__, sparse_storage);
-}
 
 int MXSymbolCutSubgraph(SymbolHandle /*sym*/, SymbolHandle** /*inputs*/, int* /*input_size*/) {
   return refuse(__func__, control_flow);

@@ -1,5 +1,6 @@
 // The functions that make, describe, view and copy arrays.
 #include <mxnet/c_api/ndarray.h>
+#include <mxnet/c_api/sparse.h>
 
 #include "base/limits.h"
 #include "capi/arguments.h"
@@ -8,14 +9,13 @@
 #include "cpu/device.h"
 #include "ops/numpy_mode.h"
 #include "runtime/history.h"
+#include "runtime/sparse_buffer.h"
 #include "tensor/execute.h"
 
 using namespace ebb;
 using namespace ebb::capi;
 
 namespace {
-
-constexpr int dense_storage = 0;
 
 template <class Integer>
 Dims dims_argument(const Integer* dims, int64_t rank, std::string_view argument) {
@@ -38,6 +38,28 @@ int create(const Integer* shape, int64_t rank, int dev_type, int dev_id, int dty
     return Array::zeros({dims_argument(shape, rank, "shape"), dtype_from_code(dtype)},
                         Context::from_code(dev_type, dev_id));
   });
+}
+
+template <class Integer>
+int create_sparse(int storage, const Integer* shape, int64_t rank, int dev_type, int dev_id, int dtype,
+                  uint32_t list_count, const int* list_types, NDArrayHandle* out) {
+  return give_array(out, [&] {
+    Array array = Array::zeros({dims_argument(shape, rank, "shape"), dtype_from_code(dtype)},
+                               Context::from_code(dev_type, dev_id), storage_type_from_code(storage));
+    require(list_count == 0 || list_count == static_cast<uint32_t>(storage),
+            "argument 'num_aux' is {}, but {} storage has {} auxiliary arrays", list_count, array.storage(),
+            storage);
+    size_t list = 0;
+    for (const int code : array_argument(list_types, list_count, "aux_type")) {
+      array.sparse_buffer().set_list_type(list++, dtype_from_code(code));
+    }
+    return array;
+  });
+}
+
+SparseTensor parts_of(const Array& array) {
+  array.raise_failure();
+  return array.sparse_buffer().parts();
 }
 
 int rank_for_caller(const Array& array) { return array ? array.shape().rank() : numpy_shapes() ? -1 : 0; }
@@ -92,6 +114,18 @@ int MXNDArrayCreateEx64(const int64_t* shape, int ndim, int dev_type, int dev_id
   return create(shape, ndim, dev_type, dev_id, dtype, out);
 }
 
+int MXNDArrayCreateSparseEx(int storage_type, const uint32_t* shape, uint32_t ndim, int dev_type, int dev_id,
+                            int /*delay_alloc*/, int dtype, uint32_t num_aux, int* aux_type,
+                            uint32_t* /*aux_ndims*/, const uint32_t* /*aux_shape*/, NDArrayHandle* out) {
+  return create_sparse(storage_type, shape, ndim, dev_type, dev_id, dtype, num_aux, aux_type, out);
+}
+
+int MXNDArrayCreateSparseEx64(int storage_type, const int64_t* shape, int ndim, int dev_type, int dev_id,
+                              int /*delay_alloc*/, int dtype, uint32_t num_aux, int* aux_type,
+                              int* /*aux_ndims*/, const int64_t* /*aux_shape*/, NDArrayHandle* out) {
+  return create_sparse(storage_type, shape, ndim, dev_type, dev_id, dtype, num_aux, aux_type, out);
+}
+
 int MXShallowCopyNDArray(NDArrayHandle src, NDArrayHandle* out) {
   return give_array(out, [&] { return array_or_none(src, "src"); });
 }
@@ -135,7 +169,8 @@ int MXNDArrayGetDType(NDArrayHandle handle, int* out_dtype) {
 
 int MXNDArrayGetStorageType(NDArrayHandle handle, int* out_storage_type) {
   return guarded([&] {
-    result_argument(out_storage_type, "out_storage_type") = array_or_none(handle) ? dense_storage : -1;
+    const Array array = array_or_none(handle);
+    result_argument(out_storage_type, "out_storage_type") = array ? static_cast<int>(array.storage()) : -1;
   });
 }
 
@@ -153,11 +188,36 @@ int MXNDArrayGetData(NDArrayHandle handle, void** out_pdata) {
   return guarded([&] {
     void*& result = result_argument(out_pdata, "out_pdata");
     const Array array = array_or_none(handle);
-    result = array ? array.expose().data() : nullptr;
+    if (array.is_sparse()) {
+      array.raise_failure();
+      result = array.sparse_buffer().expose_values().data();
+    } else {
+      result = array ? array.expose().data() : nullptr;
+    }
   });
 }
 
-int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle* out) { return MXNDArrayDetach(handle, out); }
+int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle* out) {
+  return give_array(out, [&] {
+    Array array = array_or_none(handle);
+    array.history = {};
+    return array.is_sparse() ? Array(parts_of(array).values, array.context()) : array;
+  });
+}
+
+int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle* out) {
+  return give_array(out, [&] {
+    const Array array = array_argument(handle);
+    return Array(parts_of(array).list(i), array.context());
+  });
+}
+
+int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int* out_type) {
+  return guarded([&] {
+    result_argument(out_type, "out_type") =
+        static_cast<int>(array_argument(handle).sparse_buffer().parts().list(i).dtype());
+  });
+}
 
 int MXNDArrayDetach(NDArrayHandle handle, NDArrayHandle* out) {
   return give_array(out, [&] {
@@ -229,14 +289,24 @@ int MXNDArraySyncCopyFromNDArray(NDArrayHandle handle_dst, NDArrayHandle handle_
   return guarded([&] {
     const Array destination = array_argument(handle_dst, "handle_dst");
     const Array source = array_argument(handle_src, "handle_src");
-    require(i < 0, "argument 'i' is {}, but a dense array has no auxiliary arrays", i);
+    if (destination.is_sparse() && !source.is_sparse()) {
+      return destination.sparse_buffer().set_part(i < 0 ? std::nullopt : std::optional<size_t>(i),
+                                                  source.read());
+    }
+    require(i < 0, "argument 'i' is {}, but only a copy from a dense array into a sparse one can name a part",
+            i);
+    if (source.is_sparse()) return destination.assign(source.value());
     require_size(destination, static_cast<size_t>(source.shape().elements()));
     destination.write(source.view(0, destination.shape()).read());
   });
 }
 
-int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool /*full_check*/) {
-  return MXNDArrayWaitToRead(handle);
+int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check) {
+  return guarded([&] {
+    const Array array = array_or_none(handle);
+    if (array) array.raise_failure();
+    if (array.is_sparse()) array.sparse_buffer().check(full_check);
+  });
 }
 
 int MXNDArrayWaitToRead(NDArrayHandle handle) {

@@ -63,7 +63,7 @@ StoredArray read_sparse_array(const Members& members, const std::string& folder)
     array.decoded.append(list.decoded.begin(), list.decoded.end());
   };
   const bool csr = members.contains(folder + "indptr.npy");
-  array.format = csr ? StoredArray::Format::csr : StoredArray::Format::row_sparse;
+  array.format = csr ? StorageType::csr : StorageType::row_sparse;
   if (csr) add_indices(part("indptr.npy"));
   add_indices(part("indices.npy"));
   try {

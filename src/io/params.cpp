@@ -43,11 +43,11 @@ Bytes read_elements(ByteReader& reader, const TensorType& type) {
   return reader.take(type.bytes(), text("{} elements of shape {}", type.dtype, type.shape).c_str());
 }
 
-StoredArray::Format read_format(ByteReader& reader) {
+StorageType read_format(ByteReader& reader) {
   const auto code = reader.read<int32_t>("a storage format");
   require(code >= -1 && code <= 2, "the file is corrupt: {} is not a storage format", code);
   // An NDArray that holds nothing has format -1.
-  return static_cast<StoredArray::Format>(std::max(code, 0));
+  return static_cast<StorageType>(std::max(code, 0));
 }
 
 StoredArray read_array(ByteReader& reader) {
@@ -99,6 +99,36 @@ void read_names(ByteReader& reader, std::vector<StoredArray>& arrays) {
   }
 }
 
+void append_shape(std::string& header, const Shape& shape) {
+  append_as<int32_t>(header, shape.rank());
+  for (const int64_t dim : shape) append_as<int64_t>(header, dim);
+}
+
+// The context lies between the shape and the element type.
+void append_type(std::string& header, const TensorType& type) {
+  append_shape(header, type.shape);
+  append_as<int32_t>(header, cpu_context);
+  append_as<int32_t>(header, 0);
+  append_as<int32_t>(header, type.dtype);
+}
+
+// Always as V2, since MXNet has no sparse arrays in NumPy shape mode.
+void write_sparse(Append append, const SparseTensor& array) {
+  std::string header;
+  append_as<uint32_t>(header, magic_v2);
+  append_as<int32_t>(header, array.storage);
+  append_shape(header, array.values.shape());
+  append_type(header, array.type);
+  for (size_t i = 0; i < array.list_count(); ++i) {
+    append_as<int32_t>(header, array.list(i).dtype());
+    append_shape(header, array.list(i).shape());
+  }
+  append(header);
+  append(text_of({array.values.data(), array.values.bytes()}));
+  for (size_t i = 0; i < array.list_count(); ++i)
+    append(text_of({array.list(i).data(), array.list(i).bytes()}));
+}
+
 }  // namespace
 
 std::vector<StoredArray> read_params(std::span<const std::byte> file) {
@@ -130,7 +160,9 @@ StoredArray read_lone_array(std::span<const std::byte> bytes) {
   return read_array(reader);
 }
 
-void write_lone_array(Append append, const Tensor& tensor, bool numpy_shapes) {
+void write_lone_array(Append append, const ArrayToSave& array, bool numpy_shapes) {
+  if (const auto* sparse = std::get_if<SparseTensor>(&array)) return write_sparse(append, *sparse);
+  const auto& tensor = std::get<Tensor>(array);
   std::string header;
   if (!tensor) {
     append_as<uint32_t>(header, magic_v2);
@@ -141,17 +173,13 @@ void write_lone_array(Append append, const Tensor& tensor, bool numpy_shapes) {
   require(tensor.layout.has_order(Order::row_major), "only a row-major array can be saved");
   // V2 cannot express a scalar, and MXNet reads V3 only in NumPy shape mode.
   append_as<uint32_t>(header, numpy_shapes || tensor.shape().empty() ? magic_v3 : magic_v2);
-  append_as<int32_t>(header, StoredArray::Format::dense);
-  append_as<int32_t>(header, tensor.shape().rank());
-  for (const int64_t dim : tensor.shape()) append_as<int64_t>(header, dim);
-  append_as<int32_t>(header, cpu_context);
-  append_as<int32_t>(header, 0);
-  append_as<int32_t>(header, tensor.dtype());
+  append_as<int32_t>(header, StorageType::dense);
+  append_type(header, tensor.layout);
   append(header);
   append(text_of({tensor.data(), tensor.bytes()}));
 }
 
-void write_params(Append append, size_t count, FunctionRef<Tensor(size_t index)> array_at,
+void write_params(Append append, size_t count, FunctionRef<ArrayToSave(size_t index)> array_at,
                   std::span<const std::string> names, bool numpy_shapes) {
   require(count <= limits::arrays_in_file, "{} arrays are past the limit of {} in one file", count,
           limits::arrays_in_file);

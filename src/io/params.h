@@ -17,12 +17,12 @@ std::vector<StoredArray> read_params(std::span<const std::byte> file);
 
 // The bytes of a file that MXNet 1.x reads. If every name is empty, none is saved.
 std::string write_params(std::span<const NamedTensor> arrays);
-// The same in parts, asking for one row-major array at a time. There are `count` names, or none.
-void write_params(Append append, size_t count, FunctionRef<Tensor(size_t index)> array_at,
+// The same in parts, asking for one array at a time. There are `count` names, or none.
+void write_params(Append append, size_t count, FunctionRef<ArrayToSave(size_t index)> array_at,
                   std::span<const std::string> names, bool numpy_shapes);
 
-// One array with no list around it, which is how front ends pickle it. An empty Tensor is MXNet's "none".
+// One array with no list around it, which is how front ends pickle it.
 StoredArray read_lone_array(std::span<const std::byte> bytes);
-void write_lone_array(Append append, const Tensor& tensor, bool numpy_shapes);
+void write_lone_array(Append append, const ArrayToSave& array, bool numpy_shapes);
 
 }  // namespace ebb

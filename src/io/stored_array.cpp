@@ -52,10 +52,10 @@ void scatter_elements(const StoredArray& array, std::byte* dense) {
 
 bool sizes_agree(const StoredArray& array) {
   const size_t bytes = array.values.size();
-  if (array.format == StoredArray::Format::dense) return bytes == array.type.bytes();
+  if (array.format == StorageType::dense) return bytes == array.type.bytes();
   const Shape& shape = array.type.shape;
   const size_t first_count = count_of(array.indices[0]);
-  if (array.format == StoredArray::Format::row_sparse) {
+  if (array.format == StorageType::row_sparse) {
     return !shape.empty() && std::cmp_less_equal(first_count, shape[0]) &&
            bytes == first_count * row_bytes(array.type);
   }
@@ -71,21 +71,37 @@ void StoredArray::check_sizes() const {
     require(list.dtype == DType::int64 || list.dtype == DType::int32,
             "sparse indices must be int64 or int32, but these are {}", list.dtype);
   }
-  if (!type.shape.is_known() || type.shape.elements() < 0 || !sizes_agree(*this)) {
+  if (!type.shape.is_known() || !sizes_agree(*this)) {
     fail("the file is corrupt: the stored values and indices do not fit shape {}", type.shape);
   }
+}
+
+SparseTensor StoredArray::load_parts() const {
+  const auto copy_of = [](const TensorType& part, Bytes bytes) {
+    Tensor tensor = Tensor::empty(part);
+    std::ranges::copy(bytes, tensor.data());
+    return tensor;
+  };
+  check_storage_shape(type.shape, format);
+  SparseTensor parts{format, type, {}, {}, {}};
+  for (size_t i = 0; i < indices.size(); ++i) {
+    parts.list(i) =
+        copy_of({{static_cast<int64_t>(count_of(indices[i]))}, indices[i].dtype}, indices[i].bytes);
+  }
+  parts.values = copy_of({parts.values_shape(parts.indices.shape()[0]), type.dtype}, values);
+  return parts;
 }
 
 Tensor StoredArray::load(Use use) const {
   try {
     require(type.shape.is_known(), "it was saved without a shape or elements");
-    if (format == Format::dense) {
+    if (format == StorageType::dense) {
       Tensor tensor = Tensor::empty(type, use);
       std::ranges::copy(values, tensor.data());
       return tensor;
     }
     Tensor tensor = Tensor::zeros(type, use);
-    (format == Format::row_sparse ? scatter_rows : scatter_elements)(*this, tensor.data());
+    (format == StorageType::row_sparse ? scatter_rows : scatter_elements)(*this, tensor.data());
     return tensor;
   } catch (Error& error) {
     error.locate(name.empty() ? "an array without a name" : "array " + quote(name));

@@ -5,7 +5,9 @@
 #include <span>
 #include <string>
 
-#include "tensor/tensor.h"
+#include <variant>
+
+#include "tensor/sparse.h"
 
 namespace ebb {
 
@@ -17,13 +19,11 @@ struct StoredArray {
   // Whether it was saved in NumPy shape mode. Unknown for a format that has no such mark.
   std::optional<bool> numpy_shapes;
 
-  // Numbered as in MXNet's files. The number is also how many lists of indices the format has.
-  enum class Format : uint8_t { dense, row_sparse, csr };
   struct Indices {
     DType dtype = DType::int64;
     std::span<const std::byte> bytes;
   };
-  Format format = Format::dense;
+  StorageType format = StorageType::dense;
   std::span<const std::byte> values;  // row-major and little-endian, but not aligned
   SmallVector<Indices, 2> indices;    // row_sparse: rows; csr: row starts, then columns
   // What the spans point into where the file has the elements compressed, or in another order.
@@ -33,7 +33,12 @@ struct StoredArray {
   void check_sizes() const;
   // A dense, row-major copy. Fails for a placeholder, and for sparse indices that are out of range.
   Tensor load(Use use) const;
+  // A copy of a sparse array's parts. Their indices are not checked.
+  SparseTensor load_parts() const;
 };
+
+// An empty Tensor is MXNet's "none". Any other is row-major.
+using ArrayToSave = std::variant<Tensor, SparseTensor>;
 
 struct NamedTensor {
   std::string name;

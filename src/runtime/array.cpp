@@ -9,6 +9,7 @@
 
 #include "base/immortal.h"
 #include "cpu/device.h"
+#include "runtime/sparse_buffer.h"
 #include "tensor/execute.h"
 
 namespace ebb {
@@ -78,6 +79,7 @@ struct Array::Buffer {
   std::mutex mutex;
   Tensor tensor;  // of any shape that has `elements`; without storage, all are zero
   const int64_t elements;
+  std::unique_ptr<SparseBuffer> sparse;  // in place of the two above
   std::shared_ptr<Failure> failure;
   std::atomic<bool> has_ever_failed = false;  // spares most arrays the lock
 };
@@ -117,10 +119,19 @@ Array::Array(Tensor tensor, Context context) : type_(tensor.layout), context_(co
   buffer_ = std::make_shared<Buffer>(std::move(tensor), type_.shape.elements());
 }
 
-Array Array::zeros(const TensorType& type, Context context) {
+Array::Array(const Value& value, Context context)
+    : Array(value.sparse() ? zeros(value.type(), context, storage_of(value))
+                           : Array(value.tensor(), context)) {
+  if (is_sparse()) assign(value);
+}
+
+Array Array::zeros(const TensorType& type, Context context, StorageType storage) {
   require(type.shape.is_known(), "an array cannot have shape {}", type.shape);
   Array array;
-  array.buffer_ = std::make_shared<Buffer>(Tensor(), type.shape.elements());
+  array.storage_ = storage;
+  array.buffer_ = std::make_shared<Buffer>(Tensor(), array.is_sparse() ? 0 : type.shape.elements());
+  if (array.is_sparse())
+    array.buffer_->sparse = std::make_unique<SparseBuffer>(sparse_zeros(type, storage).sparse());
   array.type_ = type;
   array.context_ = context;
   return array;
@@ -133,7 +144,40 @@ Array Array::wrap(Tensor tensor, Context context) {
   return array;
 }
 
+void Array::require_dense(const char* action) const {
+  if (is_sparse()) fail("a {} array cannot be {}. Convert it to default storage first", storage_, action);
+}
+
+SparseBuffer& Array::sparse_buffer() const {
+  require(is_sparse(), "a dense array has no auxiliary arrays");
+  return *buffer_->sparse;
+}
+
+Value Array::value() const {
+  if (!is_sparse()) return Value(read());
+  raise_failure();
+  return buffer_->sparse->read();
+}
+
+void Array::assign(const Value& value) const {
+  if (!is_sparse()) return write(value.tensor());
+  if (value.shape() != shape()) {
+    fail("a result of shape {} cannot be written to an array of shape {}", value.shape(), shape());
+  }
+  buffer_->sparse->write(value);
+  const std::lock_guard lock(buffer_->mutex);
+  buffer_->failure.reset();
+}
+
+void Array::write_rows(std::span<const int64_t> rows, const Tensor& values) const {
+  if (rows.empty()) return;
+  const Tensor converted = values.dtype() == dtype() ? values : copied(values, dtype());
+  if (is_sparse()) return buffer_->sparse->write_rows(rows, converted);
+  update(false, [&](std::byte* elements) { copy_rows(converted, rows, elements); });
+}
+
 Tensor Array::read() const {
+  if (is_sparse()) return value().tensor();
   std::unique_lock lock(buffer_->mutex);
   if (buffer_->failure) {
     lock.unlock();
@@ -159,6 +203,7 @@ Tensor Array::read() const {
 Tensor Array::read_row_major() const { return in_order(cpu_device(), read(), Order::row_major); }
 
 void Array::write(const Tensor& tensor) const {
+  if (is_sparse()) return assign(Value(tensor));
   if (tensor.shape() != shape()) {
     fail("a result of shape {} cannot be written to an array of shape {}", tensor.shape(), shape());
   }
@@ -178,6 +223,11 @@ void Array::write(const Tensor& tensor) const {
 }
 
 void Array::update(bool whole, FunctionRef<void(std::byte* elements)> change) const {
+  if (is_sparse()) {
+    const Array dense = whole ? zeros(type_) : Array(read());
+    dense.update(whole, change);
+    return write(dense.read());
+  }
   const std::lock_guard lock(buffer_->mutex);
   const bool replaces_all = whole && is_whole();
   buffer_->own(type_, !replaces_all);
@@ -191,6 +241,7 @@ void Array::forget() const {
 }
 
 Tensor Array::expose() const {
+  require_dense("lent as one block of memory");
   raise_failure();
   const std::lock_guard lock(buffer_->mutex);
   buffer_->own(type_, true);
@@ -201,6 +252,7 @@ Tensor Array::expose() const {
 }
 
 void Array::move_to(std::shared_ptr<Storage> storage) const {
+  require_dense("moved to shared memory");
   const std::lock_guard lock(buffer_->mutex);
   const Tensor& old = buffer_->tensor;
   Tensor moved{std::move(storage), 0,
@@ -215,9 +267,15 @@ void Array::move_to(std::shared_ptr<Storage> storage) const {
   buffer_->tensor = std::move(moved);
 }
 
-bool Array::is_whole() const { return shape().elements() == buffer_->elements; }
+bool Array::is_whole() const { return is_sparse() || shape().elements() == buffer_->elements; }
 
 Array Array::view(int64_t first, const Shape& shape) const {
+  if (is_sparse() && first == 0 && shape == type_.shape) {
+    Array same = *this;
+    same.history = {};
+    return same;
+  }
+  require_dense("viewed in part, or under another shape");
   require(shape.is_known() && first >= 0 && first + shape.elements() <= type_.shape.elements(),
           "an array of shape {} has too few elements for a view of shape {}", type_.shape, shape);
   Array result;

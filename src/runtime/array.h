@@ -5,9 +5,12 @@
 
 #include "base/error.h"
 #include "base/function_ref.h"
+#include "tensor/sparse.h"
 #include "trace/value.h"
 
 namespace ebb {
+
+class SparseBuffer;
 
 // Numbered as in MXNet. All of these are the host's memory; the numbers only keep a program's copies apart.
 struct Context {
@@ -35,8 +38,10 @@ class Array {
   Array() = default;
   // Shares the tensor's memory, unless that would keep much more alive than the tensor itself.
   explicit Array(Tensor tensor, Context context = {});
+  // With the value's storage.
+  explicit Array(const Value& value, Context context = {});
   // Takes no memory until it is written in part.
-  static Array zeros(const TensorType& type, Context context = {});
+  static Array zeros(const TensorType& type, Context context = {}, StorageType storage = StorageType::dense);
   // Writes go to the tensor's own memory, which is row-major and exposed.
   static Array wrap(Tensor tensor, Context context = {});
 
@@ -46,9 +51,19 @@ class Array {
   DType dtype() const { return type_.dtype; }
   Context context() const { return context_; }
 
+  StorageType storage() const { return storage_; }
+  bool is_sparse() const { return storage_ != StorageType::dense; }
   bool shares_elements_with(const Array& other) const { return buffer_ == other.buffer_; }
 
-  // With any strides. Raises the error that is stuck to the array, if any, and clears it.
+  // These two keep sparse elements sparse. A value is converted to the array's storage and element type.
+  Value value() const;
+  void assign(const Value& value) const;
+  // Replaces rows of a dense or row-sparse array, at a cost that follows their number. They rise strictly.
+  void write_rows(std::span<const int64_t> rows, const Tensor& values) const;
+  // Fails for a dense array.
+  SparseBuffer& sparse_buffer() const;
+
+  // Dense, with any strides. Raises the error that is stuck to the array, if any, and clears it.
   Tensor read() const;
   Tensor read_row_major() const;
   // Of the array's shape, and any type and strides.
@@ -87,10 +102,13 @@ class Array {
  private:
   struct Buffer;
 
+  void require_dense(const char* action) const;
+
   std::shared_ptr<Buffer> buffer_;
   int64_t first_ = 0;
   TensorType type_;
   Context context_;
+  StorageType storage_ = StorageType::dense;
 };
 
 }  // namespace ebb

@@ -27,7 +27,7 @@ void ArrayCall::apply(std::span<const Array> inputs, std::span<Array> outputs, C
   for (const Array& input : inputs) {
     const auto failure = input.failure();
     if (failure && prepare_failed_outputs(outputs, context)) return stick(failure);
-    values.push_back(Value(input.read()));
+    values.push_back(input.value());
     if (records) values.back() = values.back().with_edge(autograd::gradient_edge(input));
   }
 
@@ -52,9 +52,9 @@ void ArrayCall::apply(std::span<const Array> inputs, std::span<Array> outputs, C
   std::vector<Blend> blends = apply_writes(writes, inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i]) {
-      outputs[i].write(results[i].tensor());
+      outputs[i].assign(results[i]);
     } else {
-      outputs[i] = Array(results[i].tensor(), context);
+      outputs[i] = Array(results[i], context);
     }
   }
   if (records) autograd::record_call(describe(), inputs, results, outputs, std::move(blends));

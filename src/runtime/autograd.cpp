@@ -7,6 +7,7 @@
 #include "profile/span.h"
 #include "runtime/history.h"
 #include "trace/arrays.h"
+#include "trace/sparse.h"
 
 namespace ebb {
 
@@ -25,13 +26,14 @@ GradientRequest gradient_request_named(std::string_view name) {
 void store_gradient(const Array& destination, GradientRequest request, const Value& gradient) {
   if (request == GradientRequest::none || (request == GradientRequest::add && !gradient)) return;
   const EagerTracer tracer(cpu_device());
-  Value total =
-      gradient ? cast(gradient, destination.dtype()) : full(destination.shape(), 0, destination.dtype());
+  if (!gradient)
+    return destination.assign(Array::zeros(destination.type(), {}, destination.storage()).value());
+  Value total = cast_stored(stop_gradient(gradient), destination.dtype());
   if (total.shape() != destination.shape()) {
     fail("a gradient has shape {}, but the array for it has shape {}", total.shape(), destination.shape());
   }
-  if (request == GradientRequest::add) total = Value(destination.read()) + total;
-  destination.write(total.tensor());
+  if (request == GradientRequest::add) total = add_keeping_storage(destination.value(), total);
+  destination.assign(total);
 }
 
 namespace autograd {
@@ -65,9 +67,8 @@ std::vector<Head> make_heads(std::span<const Array> arrays, std::span<const Arra
     if (i < gradients.size() && gradients[i]) {
       require(gradients[i].shape().elements() == array.shape().elements(),
               "head {} has shape {}, but its gradient has shape {}", i, array.shape(), gradients[i].shape());
-      const Value given =
-          Value(gradients[i].read()).with_edge(recording ? gradient_edge(gradients[i]) : Edge());
-      gradient = reshape(cast(given, array.dtype()), array.shape());
+      const Value given = gradients[i].value().with_edge(recording ? gradient_edge(gradients[i]) : Edge());
+      gradient = reshape(cast_stored(given, array.dtype()), array.shape());
     }
     heads.push_back({array.history.edge, std::move(gradient)});
   }
@@ -179,8 +180,7 @@ std::vector<Array> backward(std::span<const Array> heads, std::span<const Array>
   const Values gradients = gradients_for(variables, starts, options.retain_graph || options.create_graph);
   std::vector<Array> results;
   results.reserve(variables.size());
-  for (size_t i = 0; i < variables.size(); ++i)
-    results.emplace_back(gradients[i].tensor(), variables[i].context());
+  for (size_t i = 0; i < variables.size(); ++i) results.emplace_back(gradients[i], variables[i].context());
   for (size_t i = 0; options.create_graph && i < results.size(); ++i) {
     record_call({"a gradient"}, variables, {&gradients[i], 1}, {&results[i], 1});
   }

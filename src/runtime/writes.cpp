@@ -19,7 +19,7 @@ std::vector<Blend> apply_writes(std::span<const Write> writes, std::span<const A
     if (write.momentum) {
       blends.push_back({target.view(0, target.shape()), write.value.tensor(), *write.momentum});
     } else {
-      target.write(write.value.tensor());
+      target.assign(write.value);
     }
   }
   return blends;

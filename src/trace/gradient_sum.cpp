@@ -1,6 +1,7 @@
 #include "trace/gradient_sum.h"
 
 #include "trace/arrays.h"
+#include "trace/sparse.h"
 
 namespace ebb {
 namespace {
@@ -36,7 +37,9 @@ Value spread(const TapeNode::Part& part, Value gradient) {
 
 }  // namespace
 
-void GradientSum::add(Value gradient) { total_ = total_ ? Value(total_ + gradient) : std::move(gradient); }
+void GradientSum::add(Value gradient) {
+  total_ = total_ ? add_keeping_storage(total_, gradient) : std::move(gradient);
+}
 
 void GradientSum::add_part(const TapeNode::Part& part, Value gradient) {
   if (gradient.elements() == 0) return;

@@ -8,6 +8,7 @@
 namespace ebb {
 
 class TapeNode;
+struct SparseTensor;
 
 // Where a value's gradient goes: one output of a node of the tape.
 struct Edge {
@@ -24,6 +25,8 @@ class Value {
   // No array: an operand that is absent.
   Value() = default;
   explicit Value(Tensor tensor);
+  // It must be in canonical form. trace/sparse.h computes with such values.
+  explicit Value(std::shared_ptr<const SparseTensor> sparse);
   // The value numbered `id` in the recording that is in progress.
   Value(const TensorType& type, int id);
   Value(const Value& other) noexcept;
@@ -42,8 +45,13 @@ class Value {
   int64_t elements() const { return shape().elements(); }
 
   // Lowerings must not use these two: a lowering is the same whether it executes or records.
-  const Tensor& tensor() const { return data_->tensor; }  // has no storage if this is a placeholder
-  int id() const { return data_->id; }                    // -1 if this is real
+  // A placeholder's tensor has no storage. A sparse value's is made on demand, and lives as long as the
+  // value.
+  const Tensor& tensor() const { return data_->sparse ? dense_form() : data_->tensor; }
+  int id() const { return data_->id; }  // -1 if this is real
+
+  // Null unless only some of the elements are stored.
+  const std::shared_ptr<const SparseTensor>& sparse() const { return data_->sparse; }
 
   // Empty unless a gradient is wanted for this value.
   const Edge& edge() const { return edge_; }
@@ -58,7 +66,11 @@ class Value {
 
     Tensor tensor;
     int id;
+    std::shared_ptr<const SparseTensor> sparse;
   };
+  struct SparseData;
+
+  const Tensor& dense_form() const;
   std::shared_ptr<const Data> data_;
   Edge edge_;
 };

@@ -68,8 +68,8 @@ TEST(Params, LoadsSparseArraysAsDenseOnes) {
   const std::string file = recorded_file("sparse.params");
   const auto arrays = read_params(bytes_of(file));
   ASSERT_EQ(arrays.size(), 4);
-  EXPECT_EQ(arrays[0].format, StoredArray::Format::row_sparse);
-  EXPECT_EQ(arrays[1].format, StoredArray::Format::csr);
+  EXPECT_EQ(arrays[0].format, StorageType::row_sparse);
+  EXPECT_EQ(arrays[1].format, StorageType::csr);
   for (const int i : {0, 1}) {
     EXPECT_THAT(loaded_numbers(arrays[i]), ElementsAre(0, 1, 0, 0, 0, 0, 2, 0, 3));
     EXPECT_EQ(loaded_numbers(arrays[i + 2]), std::vector<double>(9));

@@ -22,16 +22,6 @@ typedef void (*EngineAsyncFunc)(void*, void*, void*);
 typedef void (*EngineSyncFunc)(void*, void*);
 typedef void (*EngineFuncParamDeleter)(void*);
 
-/* Sparse storage. */
-MXNET_DLL int MXNDArrayCreateSparseEx(int storage_type, const uint32_t* shape, uint32_t ndim, int dev_type,
-                                      int dev_id, int delay_alloc, int dtype, uint32_t num_aux, int* aux_type,
-                                      uint32_t* aux_ndims, const uint32_t* aux_shape, NDArrayHandle* out);
-MXNET_DLL int MXNDArrayCreateSparseEx64(int storage_type, const int64_t* shape, int ndim, int dev_type,
-                                        int dev_id, int delay_alloc, int dtype, uint32_t num_aux,
-                                        int* aux_type, int* aux_ndims, const int64_t* aux_shape,
-                                        NDArrayHandle* out);
-MXNET_DLL int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle* out);
-MXNET_DLL int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int* out_type);
 
 /* Control flow in graphs. */
 MXNET_DLL int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle** inputs, int* input_size);

@@ -32,10 +32,12 @@ MXNET_DLL int MXNDArrayGetDType(NDArrayHandle handle, int* out_dtype);
 MXNET_DLL int MXNDArrayGetStorageType(NDArrayHandle handle, int* out_storage_type);
 MXNET_DLL int MXNDArrayGetContext(NDArrayHandle handle, int* out_dev_type, int* out_dev_id);
 
-/* The elements in row-major order, which from now on stay at that address. */
+/* The elements in row-major order, which from now on stay at that address. Of a sparse array, the
+ * stored values, which stay there until it is next written. */
 MXNET_DLL int MXNDArrayGetData(NDArrayHandle handle, void** out_pdata);
 
-/* New handles to the same elements. Only the first keeps what autograd has recorded of them. */
+/* New handles to the same elements. Only the first keeps what autograd has recorded of them. For
+ * a sparse array, the last gives a dense copy of the stored values. */
 MXNET_DLL int MXShallowCopyNDArray(NDArrayHandle src, NDArrayHandle* out);
 MXNET_DLL int MXNDArrayDetach(NDArrayHandle handle, NDArrayHandle* out);
 MXNET_DLL int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle* out);
@@ -51,14 +53,19 @@ MXNET_DLL int MXNDArrayReshape(NDArrayHandle handle, int ndim, int* dims, NDArra
 MXNET_DLL int MXNDArrayReshape64(NDArrayHandle handle, int ndim, dim_t* dims, bool reverse,
                                  NDArrayHandle* out);
 
-/* Copy the elements in or out. `size` must be their number, and `i` must be -1. */
+/* Copy the elements in or out. `size` must be their number, and the first two see a sparse array as dense.
+ * From a dense array into a sparse one, the last replaces auxiliary array `i`, or the values if `i` is -1.
+ * Otherwise `i` must be -1. */
 MXNET_DLL int MXNDArraySyncCopyFromCPU(NDArrayHandle handle, const void* data, size_t size);
 MXNET_DLL int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void* data, size_t size);
 MXNET_DLL int MXNDArraySyncCopyFromNDArray(NDArrayHandle handle_dst, NDArrayHandle handle_src, int i);
 
+/* Fails unless a sparse array's parts fit each other and, with `full_check`, its indices are in range and
+ * rise. */
+MXNET_DLL int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check);
+
 /* Work on the CPU is done when the call that asked for it returns, so these never block. They fail, once, if
  * a kernel failed on the way to the array, or for the last one to any array. */
-MXNET_DLL int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check);
 MXNET_DLL int MXNDArrayWaitToRead(NDArrayHandle handle);
 MXNET_DLL int MXNDArrayWaitToWrite(NDArrayHandle handle);
 MXNET_DLL int MXNDArrayWaitAll(void);
