@@ -64,10 +64,6 @@ int refuse_row_sparse(Handle handle) {
   });
 }
 
-int refuse_distributed() {
-  return guarded([] { fail(ErrorKind::not_implemented, "distributed KVStores are not implemented yet"); });
-}
-
 int answer(int* ret, int value, Caller caller = {}) {
   return guarded(caller, [&] { result_argument(ret, "ret") = value; });
 }
@@ -177,11 +173,12 @@ int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater, MXKVSt
                           void* updater_handle) {
   return guarded([&] {
     const auto object = find<StoreObject>(handle);
-    require_pointer(updater, "updater");
+    if (str_updater == nullptr) require_pointer(updater, "updater");
     object->store.set_updater([=](const Key& key, int number, const Array& sum, const Array& stored) {
+      const auto* name = std::get_if<std::string>(&key);
+      require(name != nullptr || updater != nullptr, "the store has no updater for keys that are numbers");
       const Array arrays[] = {sum, stored};
       const std::vector<Handle> handles = issue_arrays(arrays);
-      const auto* name = std::get_if<std::string>(&key);
       if (name != nullptr && str_updater != nullptr) {
         str_updater(name->c_str(), handles[0], handles[1], updater_handle);
       } else {
@@ -230,11 +227,18 @@ int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int /*cmd_id*/, const c
   return check_store(handle);
 }
 
-int MXKVStoreRunServer(KVStoreHandle /*handle*/, MXKVStoreServerController /*controller*/,
+int MXKVStoreRunServer(KVStoreHandle handle, MXKVStoreServerController /*controller*/,
                        void* /*controller_handle*/) {
-  return refuse_distributed();
+  return check_store(handle);
 }
 
-int MXInitPSEnv(uint32_t /*num_vars*/, const char** /*keys*/, const char** /*vals*/) {
-  return refuse_distributed();
+int MXInitPSEnv(uint32_t num_vars, const char** keys, const char** vals) {
+  return guarded([&] {
+    const Attributes settings = attributes_argument(keys, vals, num_vars);
+    const std::string* role = find_attribute(settings, "DMLC_ROLE");
+    if (role != nullptr && *role != "worker") {
+      fail(ErrorKind::not_implemented, "the role {} needs distributed KVStores, which are not implemented",
+           quote(*role));
+    }
+  });
 }

@@ -21,7 +21,8 @@ Context Context::from_code(int kind, int id) {
   const auto known = static_cast<Kind>(kind);
   require(known == Kind::cpu || known == Kind::pinned || known == Kind::shared, "{} is not a device type",
           kind);
-  return {known, id};
+  // A negative number means the default device. Deep Java Library gives -1 for the CPU.
+  return {known, id < 0 ? 0 : id};
 }
 
 namespace {

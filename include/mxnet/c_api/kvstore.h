@@ -72,7 +72,7 @@ MXNET_DLL int MXKVStoreBarrier(KVStoreHandle handle);
 MXNET_DLL int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
 MXNET_DLL int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char* cmd_body);
 
-/* Not implemented: they belong to distributed stores. */
+/* A local store has no server, so the first returns at once. The second accepts only a worker's settings. */
 typedef void(MXKVStoreServerController)(int head, const char* body, void* controller_handle);
 MXNET_DLL int MXKVStoreRunServer(KVStoreHandle handle, MXKVStoreServerController controller,
                                  void* controller_handle);
