@@ -188,6 +188,23 @@ void CustomProperty::infer_types(Inference& node) const {
   }
 }
 
+std::vector<StorageType> CustomProperty::output_storages(std::span<const StorageType> inputs) const {
+  std::vector<StorageType> storages(outputs_.size());
+  if (std::ranges::count(inputs, StorageType::dense) == std::ssize(inputs)) return storages;
+  if (!callbacks_.has(kCustomOpPropInferStorageType)) return storages;
+  // The arguments, the outputs and the states.
+  std::vector<int> codes(inputs.size() + outputs_.size(), -1);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    codes[i < argument_count_ ? i : i + outputs_.size()] = static_cast<int>(inputs[i]);
+  }
+  check(callbacks_.call<CustomOpInferTypeFunc>(kCustomOpPropInferStorageType, static_cast<int>(codes.size()),
+                                               codes.data()),
+        "infer_storage_type");
+  for (size_t i = 0; i < storages.size(); ++i)
+    storages[i] = storage_type_from_code(std::max(codes[argument_count_ + i], 0));
+  return storages;
+}
+
 void CustomInstance::Operands::add(Role role, Array array) {
   arrays.push_back(std::move(array));
   roles.push_back(static_cast<int>(role));

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "capi/custom_callbacks.h"
-#include "ops/family.h"
+#include "ops/sparse/storage.h"
 
 namespace ebb::capi {
 namespace {
@@ -80,7 +80,10 @@ std::vector<TensorType> output_types_of(const CustomProperty& property, const Ca
   return outputs;
 }
 
-Array array_of(const Value& value) { return value ? Array(host_tensor(value)) : Array(); }
+Array array_of(const Value& value) {
+  if (!value) return {};
+  return value.sparse() ? Array(value) : Array(host_tensor(value));
+}
 
 // backward.saved has the arguments, the outputs and the states. What backward does not read is empty.
 Values differentiate(Lease& lease, const std::vector<TensorType>& output_types, const Backward& backward) {
@@ -100,16 +103,19 @@ Values differentiate(Lease& lease, const std::vector<TensorType>& output_types, 
   for (size_t i = 0; i < arguments; ++i) {
     operands.add(Role::argument_gradient, gradients.emplace_back(Array::zeros(instance.input_types()[i])));
   }
-  std::vector<std::pair<Array, Tensor>> states;
+  const auto elements_of = [](const Array& array) {
+    return array.is_sparse() ? array.value().sparse()->values.storage : array.read().storage;
+  };
+  std::vector<std::pair<Array, std::shared_ptr<Storage>>> states;
   for (const Value& state : backward.saved.subspan(arguments + outputs)) {
     const Array array = array_of(state);
-    states.emplace_back(array, array.read());
+    states.emplace_back(array, elements_of(array));
     operands.add(Role::state, array);
   }
   instance.backward(std::move(operands), backward.wanted.first(arguments));
   lease.end();
   for (const auto& [array, before] : states) {
-    if (array.read().storage == before.storage) continue;
+    if (elements_of(array) == before) continue;
     fail(ErrorKind::not_implemented,
          "a custom operator may change its auxiliary states in forward, but not yet in backward");
   }
@@ -125,7 +131,11 @@ Values lower_custom(const CustomParams& p, const Call& call) {
   const std::vector<TensorType> output_types = output_types_of(property, call);
   CustomInstance::Operands operands;
   for (size_t i = 0; i < arguments; ++i) operands.add(Role::argument, array_of(call[i]));
-  for (const TensorType& type : output_types) operands.add(Role::output, Array::zeros(type));
+  std::vector<StorageType> storages;
+  for (const Value& input : call.inputs) storages.push_back(storage_of(input));
+  storages = property.output_storages(storages);
+  for (size_t i = 0; i < output_types.size(); ++i)
+    operands.add(Role::output, Array::zeros(output_types[i], {}, storages[i]));
   for (size_t i = arguments; i < call.size(); ++i) operands.add(Role::state, array_of(call[i]));
   const auto lease = std::make_shared<Lease>(p, call.inputs);
   lease->instance().forward(operands, call.training);
@@ -135,7 +145,7 @@ Values lower_custom(const CustomParams& p, const Call& call) {
   Values outputs;
   for (size_t i = 0; i < arguments; ++i) saved.push_back(is_read(i) ? call[i] : Value());
   for (size_t i = arguments; i < operands.arrays.size(); ++i) {
-    const Value result(operands.arrays[i].read());
+    const Value result = operands.arrays[i].value();
     const bool is_output = outputs.size() < output_types.size();
     saved.push_back(!is_output || is_read(i) ? result : Value());
     if (is_output) {
@@ -171,6 +181,15 @@ const Registered custom =
         .types([](const CustomParams& p, Inference& node) { p.property->infer_types(node); })
         .eager()
         .lower(lower_custom);
+
+StorageType custom_output(const StorageSite& site, size_t output) {
+  return CustomProperty(site.param<std::string>("op_type"), site.attributes)
+      .output_storages(site.inputs)[output];
+}
+
+const Registered custom_storage = define_storage(
+    "Custom",
+    {custom_output, [](const StorageSite& site, const Call& call) { return site.operation.lower(call); }});
 
 }  // namespace
 }  // namespace ebb::capi

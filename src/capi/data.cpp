@@ -49,7 +49,9 @@ class IteratorObject final : public HandleObject {
     try {
       std::optional<data::Batch> batch = iterator_->next();
       if (!batch) return false;
-      current_ = {Array(batch->data), label_array(batch->label), std::move(batch->indices), batch->padding};
+      current_ = {batch->sparse_data ? Array(Value(batch->sparse_data)) : Array(batch->data),
+                  batch->sparse_label ? Array(Value(batch->sparse_label)) : label_array(batch->label),
+                  std::move(batch->indices), batch->padding};
       return true;
     } catch (Error& error) {
       error.locate(name_);

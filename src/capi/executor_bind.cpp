@@ -51,14 +51,16 @@ NamedDTypes named_dtypes(uint32_t count, const char* const* keys, const int* cod
   return named;
 }
 
-void refuse_sparse_types(uint32_t count, const char* const* keys, const int* codes) {
-  if (codes == nullptr) return;
+using NamedStorages = decltype(ArrayWishes::storages);
+
+NamedStorages named_storages(uint32_t count, const char* const* keys, const int* codes) {
+  NamedStorages named;
+  if (codes == nullptr) return named;
   const Names names = names_argument(keys, count, "provided_arg_stype_names");
   for (size_t i = 0; i < count; ++i) {
-    if (codes[i] <= 0) continue;
-    fail(ErrorKind::not_implemented,
-         "{} is to be sparse, and sparse storage is not implemented in this library", quote(names[i]));
+    if (codes[i] != -1) named[names[i]] = storage_type_from_code(codes[i]);
   }
+  return named;
 }
 
 struct RequestList {
@@ -174,8 +176,8 @@ NamedArrays buffers_argument(const SharingArguments& sharing) {
 }
 
 void simple_bind(Handle symbol_handle, const Placement& placement, const RequestList& requests,
-                 NamedShapes shapes, NamedDTypes dtypes, const SharingArguments& sharing,
-                 const Results& results) {
+                 NamedShapes shapes, NamedDTypes dtypes, NamedStorages storages,
+                 const SharingArguments& sharing, const Results& results) {
   results.check();
   const Symbol symbol = symbol_argument(symbol_handle, "symbol_handle");
   const auto other = optional_executor(sharing.executor);
@@ -185,6 +187,7 @@ void simple_bind(Handle symbol_handle, const Placement& placement, const Request
       names_argument(sharing.parameters, sharing.parameter_count, "shared_arg_name_list");
   const ArrayWishes wishes{.shapes = std::move(shapes),
                            .dtypes = std::move(dtypes),
+                           .storages = std::move(storages),
                            .requests = requests.read(symbol),
                            .buffers = has_buffers ? &buffers : nullptr,
                            .parameters = {parameters.begin(), parameters.end()},
@@ -281,7 +284,6 @@ int MXExecutorSimpleBind(SymbolHandle symbol_handle, int dev_type, int dev_id, u
                          NDArrayHandle** in_args, NDArrayHandle** arg_grads, uint32_t* num_aux_states,
                          NDArrayHandle** aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle* out) {
   return guarded([&] {
-    refuse_sparse_types(num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes);
     simple_bind(symbol_handle,
                 placement_argument(dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids),
                 {provided_grad_req_list_len, provided_grad_req_names, provided_grad_req_types},
@@ -289,6 +291,7 @@ int MXExecutorSimpleBind(SymbolHandle symbol_handle, int dev_type, int dev_id, u
                              shapes_argument(num_provided_arg_shapes, provided_arg_shape_idx,
                                              provided_arg_shape_data)),
                 named_dtypes(num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes),
+                named_storages(num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes),
                 {shared_exec_handle, num_shared_arg_names, shared_arg_name_list, shared_buffer_len,
                  shared_buffer_name_list, shared_buffer_handle_list, updated_shared_buffer_name_list,
                  updated_shared_buffer_handle_list},
@@ -310,7 +313,6 @@ int MXExecutorSimpleBindEx(
     uint32_t* num_in_args, NDArrayHandle** in_args, NDArrayHandle** arg_grads, uint32_t* num_aux_states,
     NDArrayHandle** aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle* out) {
   return guarded([&] {
-    refuse_sparse_types(num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes);
     simple_bind(symbol_handle,
                 placement_argument(dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids),
                 {provided_grad_req_list_len, provided_grad_req_names, provided_grad_req_types},
@@ -318,6 +320,7 @@ int MXExecutorSimpleBindEx(
                              shapes_argument(num_provided_arg_shapes, provided_arg_shape_idx,
                                              provided_arg_shape_data)),
                 named_dtypes(num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes),
+                named_storages(num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes),
                 {shared_exec_handle, num_shared_arg_names, shared_arg_name_list, shared_buffer_len,
                  shared_buffer_name_list, shared_buffer_handle_list, updated_shared_buffer_name_list,
                  updated_shared_buffer_handle_list},
@@ -339,7 +342,6 @@ int MXExecutorSimpleBindEx64(
     uint32_t* num_in_args, NDArrayHandle** in_args, NDArrayHandle** arg_grads, uint32_t* num_aux_states,
     NDArrayHandle** aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle* out) {
   return guarded([&] {
-    refuse_sparse_types(num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes);
     simple_bind(symbol_handle,
                 placement_argument(dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids),
                 {provided_grad_req_list_len, provided_grad_req_names, provided_grad_req_types},
@@ -347,6 +349,7 @@ int MXExecutorSimpleBindEx64(
                              shapes_argument(num_provided_arg_shapes, provided_arg_shape_idx,
                                              provided_arg_shape_data)),
                 named_dtypes(num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes),
+                named_storages(num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes),
                 {shared_exec_handle, num_shared_arg_names, shared_arg_name_list, shared_buffer_len,
                  shared_buffer_name_list, shared_buffer_handle_list, updated_shared_buffer_name_list,
                  updated_shared_buffer_handle_list},

@@ -57,10 +57,12 @@ int act_and_pull(Handle handle, Action action, uint32_t vnum, const CKey* vkeys,
   });
 }
 
-int refuse_row_sparse(Handle handle) {
-  return guarded([&] {
-    find<StoreObject>(handle);
-    fail(ErrorKind::not_implemented, "row_sparse_pull is not implemented yet: it needs sparse storage");
+template <class CKey>
+int pull_rows(Handle handle, uint32_t num, const CKey* keys, const Handle* vals, const Handle* row_ids,
+              Caller caller = {}) {
+  return guarded(caller, [&] {
+    find<StoreObject>(handle)->store.pull_rows(items_argument(num, keys, vals, "vals"),
+                                               arrays_argument(row_ids, num, "row_ids"));
   });
 }
 
@@ -126,13 +128,13 @@ int MXKVStorePullEx(KVStoreHandle handle, uint32_t num, const char** keys, NDArr
 }
 
 int MXKVStorePullWithSparse(KVStoreHandle handle, uint32_t num, const int* keys, NDArrayHandle* vals,
-                            int /*priority*/, bool /*ignore_sparse*/) {
-  return act(handle, &Store::pull, num, keys, vals);
+                            int /*priority*/, bool ignore_sparse) {
+  return act(handle, ignore_sparse ? &Store::pull : &Store::pull_with_sparse, num, keys, vals);
 }
 
 int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char** keys, NDArrayHandle* vals,
-                              int /*priority*/, bool /*ignore_sparse*/) {
-  return act(handle, &Store::pull, num, keys, vals);
+                              int /*priority*/, bool ignore_sparse) {
+  return act(handle, ignore_sparse ? &Store::pull : &Store::pull_with_sparse, num, keys, vals);
 }
 
 int MXKVStoreBroadcast(KVStoreHandle handle, uint32_t vnum, const int* vkeys, uint32_t onum, const int* okeys,
@@ -155,14 +157,14 @@ int MXKVStorePushPullEx(KVStoreHandle handle, uint32_t vnum, const char** vkeys,
   return act_and_pull(handle, &Store::push, vnum, vkeys, vals, onum, okeys, outs);
 }
 
-int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t /*num*/, const int* /*keys*/,
-                           NDArrayHandle* /*vals*/, const NDArrayHandle* /*row_ids*/, int /*priority*/) {
-  return refuse_row_sparse(handle);
+int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t num, const int* keys, NDArrayHandle* vals,
+                           const NDArrayHandle* row_ids, int /*priority*/) {
+  return pull_rows(handle, num, keys, vals, row_ids);
 }
 
-int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t /*num*/, const char** /*keys*/,
-                             NDArrayHandle* /*vals*/, const NDArrayHandle* /*row_ids*/, int /*priority*/) {
-  return refuse_row_sparse(handle);
+int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t num, const char** keys, NDArrayHandle* vals,
+                             const NDArrayHandle* row_ids, int /*priority*/) {
+  return pull_rows(handle, num, keys, vals, row_ids);
 }
 
 int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater, void* updater_handle) {

@@ -16,7 +16,7 @@ constexpr IteratorKind kinds[] = {
     {"ImageRecordInt8Iter", "Reads augmented images from RecordIO files, as int8.",
      int8_image_record_settings},
     {"ImageDetRecordIter", "Not implemented: use mxnet.image.ImageDetIter.", nullptr},
-    {"LibSVMIter", "Not implemented: it needs sparse storage.", nullptr},
+    {"LibSVMIter", "Reads batches of CSR rows from files in LibSVM's format.", libsvm_settings},
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ops/define.h"
+#include "tensor/sparse.h"
 
 namespace ebb::data {
 
@@ -18,6 +19,9 @@ struct Batch {
   Tensor label;
   std::vector<uint64_t> indices;  // which examples it holds
   int padding = 0;                // how many of the last examples only fill it up
+  // In canonical form, and in place of the tensors above.
+  std::shared_ptr<const SparseTensor> sparse_data;
+  std::shared_ptr<const SparseTensor> sparse_label;
 };
 
 class Iterator {

@@ -6,6 +6,7 @@
 
 #include "cpu/device.h"
 #include "trace/arrays.h"
+#include "trace/sparse.h"
 #include "trace/tracer.h"
 
 namespace ebb::kvstore {
@@ -32,16 +33,21 @@ Value quantize(const Value& gradient, const Array& residual, double threshold) {
 }
 
 // `residuals` has an array for each part if there is a threshold.
-Tensor add_up(std::span<const Array> parts, std::span<const Array> residuals,
-              std::optional<double> threshold) {
+Value add_up(std::span<const Array> parts, std::span<const Array> residuals,
+             std::optional<double> threshold) {
   const EagerTracer tracer(cpu_device());
+  if (std::ranges::all_of(parts, &Array::is_sparse)) {
+    Values terms;
+    for (const Array& part : parts) terms.push_back(cast_stored(part.value(), parts[0].dtype()));
+    return sparse_sum(terms);
+  }
   Value total;
   for (size_t i = 0; i < parts.size(); ++i) {
     Value part = cast(Value(parts[i].read()), parts[0].dtype());
     if (threshold) part = quantize(part, residuals[i], *threshold);
     total = total ? Value(total + part) : part;
   }
-  return total.tensor();
+  return total;
 }
 
 }  // namespace
@@ -77,7 +83,7 @@ Store::Entry& Store::entry_of(const Key& key) {
 void Store::initialize(std::span<const Item> items) {
   // Arrays are read, and dropped, outside the lock: the end of a borrowed array is a callback.
   std::vector<Array> copies;
-  for (const Item& item : items) copies.emplace_back(item.array.read());
+  for (const Item& item : items) copies.emplace_back(item.array.value());
   const std::scoped_lock lock(mutex_);
   std::set<Key> seen;
   for (const Item& item : items) {
@@ -98,6 +104,8 @@ std::vector<Store::Group> Store::group(std::span<const Item> items) {
   for (const Item& item : items) {
     const Entry& entry = entry_of(item.key);
     check_shape(item, entry.value);
+    require(item.array.storage() != StorageType::csr, "a csr array cannot be pushed to {}",
+            describe(item.key));
     Group& same_key = by_number[entry.number];
     same_key.key = item.key;
     same_key.parts.push_back(item.array);
@@ -121,24 +129,65 @@ void Store::push(std::span<const Item> items) {
   const std::optional<double> threshold = threshold_;
   lock.unlock();
   for (const auto& [key, entry, parts] : groups) {
-    const Tensor sum = add_up(parts, entry.residuals, threshold);
+    const Value sum = add_up(parts, entry.residuals, threshold);
     if (updater) {
       updater(key, entry.number, Array(sum), entry.value);
+    } else if (storage_of(sum) == entry.value.storage()) {
+      entry.value.assign(sum);
     } else {
-      entry.value.write(sum);
+      Array replacement = Array::zeros(entry.value.type(), {}, storage_of(sum));
+      replacement.assign(sum);
+      replace(key, std::move(replacement));
     }
   }
 }
 
-void Store::pull(std::span<const Item> items) {
+void Store::replace(const Key& key, Array value) {
+  const std::scoped_lock lock(mutex_);
+  std::swap(entry_of(key).value, value);
+}
+
+std::vector<Array> Store::stored_arrays(std::span<const Item> items) {
   std::vector<Array> sources;
-  std::unique_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   for (const Item& item : items) {
     sources.push_back(entry_of(item.key).value);
     check_shape(item, sources.back());
   }
-  lock.unlock();
-  for (size_t i = 0; i < items.size(); ++i) items[i].array.write(sources[i].read());
+  return sources;
+}
+
+void Store::pull(std::span<const Item> items) {
+  const std::vector<Array> sources = stored_arrays(items);
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (!items[i].array.is_sparse()) items[i].array.write(sources[i].read());
+  }
+}
+
+void Store::pull_with_sparse(std::span<const Item> items) {
+  const std::vector<Array> sources = stored_arrays(items);
+  for (size_t i = 0; i < items.size(); ++i) items[i].array.assign(sources[i].value());
+}
+
+void Store::pull_rows(std::span<const Item> items, std::span<const Array> rows) {
+  const std::vector<Array> sources = stored_arrays(items);
+  const EagerTracer tracer(cpu_device());
+  std::vector<PlaceList> lists;
+  for (size_t i = 0; i < items.size(); ++i) {
+    require(items[i].array.storage() == StorageType::row_sparse,
+            "rows of {} can be pulled only into a row_sparse array, but this one has {} storage",
+            describe(items[i].key), items[i].array.storage());
+    const PlaceList& list = lists.emplace_back(distinct(host_indices(rows[i].value())));
+    if (!list.empty() && (list.front() < 0 || list.back() >= sources[i].shape()[0])) {
+      fail("{} has shape {}, and so no row {}", describe(items[i].key), sources[i].shape(),
+           list.front() < 0 ? list.front() : list.back());
+    }
+  }
+  for (size_t i = 0; i < items.size(); ++i) {
+    const Value source = sources[i].value();
+    items[i].array.assign(
+        from_places(StorageType::row_sparse, source.shape(), lists[i], rows_at(source, lists[i])));
+  }
 }
 
 void Store::set_updater(Updater updater) {

@@ -35,7 +35,11 @@ class Store {
   void initialize(std::span<const Item> items);
   // A key may come several times, once for each copy of a model.
   void push(std::span<const Item> items);
+  // MXNet quirk: this passes over sparse destinations, as they usually want only some rows.
   void pull(std::span<const Item> items);
+  void pull_with_sparse(std::span<const Item> items);
+  // Gives each row-sparse destination those rows that its array of indices names, in any shape and order.
+  void pull_rows(std::span<const Item> items, std::span<const Array> rows);
 
   void set_updater(Updater updater);
   // From now on each pushed element counts as -threshold, 0 or threshold, and the rest waits for later
@@ -49,6 +53,9 @@ class Store {
     std::vector<Array> residuals;  // what compression has held back, for each copy
   };
   struct Group;
+
+  std::vector<Array> stored_arrays(std::span<const Item> items);
+  void replace(const Key& key, Array value);
 
   // These need the lock.
   void check_kind(const Key& key) const;

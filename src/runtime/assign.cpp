@@ -59,7 +59,6 @@ bool assign_in_place(const Operation& operation, std::span<const Array> inputs,
                      std::span<const Array> outputs) {
   if (!operation.op().is_assignment || outputs.empty() || !outputs[0] || autograd::is_recording())
     return false;
-  if (inputs[0].is_sparse() || outputs[0].is_sparse()) return false;
   const auto has_failed = [](const Array& array) { return array.failure() != nullptr; };
   if (has_failed(outputs[0]) || std::ranges::any_of(inputs, has_failed)) return false;
   const Storage* storage = common_storage(inputs[0], outputs[0]);

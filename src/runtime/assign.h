@@ -7,7 +7,8 @@
 namespace ebb {
 
 // For an operator that is_assignment, with its first input as its destination. Inference has accepted the
-// operands. Returns false, and changes nothing, for any other call, and for one that is recorded or fails.
+// operands, which are dense. Returns false, and changes nothing, for any other call, and for one that is
+// recorded or fails.
 bool assign_in_place(const Operation& operation, std::span<const Array> inputs,
                      std::span<const Array> outputs);
 

@@ -6,6 +6,7 @@
 #include "symbol/compose.h"
 #include "symbol/hints.h"
 #include "symbol/infer.h"
+#include "symbol/storage.h"
 
 namespace ebb {
 namespace {
@@ -36,11 +37,13 @@ void require_inferred(const Graph& graph, std::span<TensorType> entries, std::st
 bool has_shape(const TensorType& type) { return type.shape.is_known(); }
 bool has_dtype(const TensorType& type) { return type.dtype != DType::unknown; }
 
-void refuse_sparse_storage(const Node& variable) {
-  const std::string* storage = find_attribute(variable.attributes, "__storage_type__");
-  if (storage == nullptr || *storage == "0" || *storage == "-1") return;
-  fail(ErrorKind::not_implemented, "{} is sparse, and sparse storage is not implemented in this library",
-       variable.describe());
+std::vector<StorageType> wished_storages(std::span<const Variable> variables, const ArrayWishes& wishes) {
+  std::vector<StorageType> storages;
+  for (const Variable& variable : variables) {
+    const auto found = wishes.storages.find(variable.node->name);
+    storages.push_back(found != wishes.storages.end() ? found->second : declared_storage(*variable.node));
+  }
+  return storages;
 }
 
 std::vector<TensorType> infer_wished(const Graph& graph, std::span<const Variable> variables,
@@ -48,7 +51,6 @@ std::vector<TensorType> infer_wished(const Graph& graph, std::span<const Variabl
   std::vector<TensorType> entries(graph.entry_count());
   for (size_t i = 0; i < variables.size(); ++i) {
     const Node& node = *variables[i].node;
-    refuse_sparse_storage(node);
     DType& dtype = entry_of(graph, entries, i).dtype;
     if (wishes.dtypes) {
       const auto found = wishes.dtypes->find(node.name);
@@ -67,10 +69,13 @@ std::vector<TensorType> infer_wished(const Graph& graph, std::span<const Variabl
   return entries;
 }
 
-Array buffered_array(NamedArrays& buffers, const std::string& name, const TensorType& type, Context context) {
+Array buffered_array(NamedArrays& buffers, const std::string& name, const TensorType& type, Context context,
+                     StorageType storage) {
   Array& buffer = buffers[name];
-  if (!buffer || buffer.shape().elements() < type.shape.elements()) {
-    buffer = Array::zeros(type, context);
+  if (!buffer || buffer.storage() != storage ||
+      (buffer.is_sparse() ? buffer.shape() != type.shape
+                          : buffer.shape().elements() < type.shape.elements())) {
+    buffer = Array::zeros(type, context, storage);
     return buffer;
   }
   require(buffer.dtype() == type.dtype, "the shared buffer {} has type {}, but this graph needs {}",
@@ -96,8 +101,8 @@ void take_shared_arrays(BoundVariable& variable, const TensorType& type, const S
 
 Array reshaped(const Array& array, const Shape& shape) {
   if (!array) return {};
-  if (shape.elements() <= array.shape().elements()) return array.view(0, shape);
-  return Array::zeros({shape, array.dtype()}, array.context());
+  if (!array.is_sparse() && shape.elements() <= array.shape().elements()) return array.view(0, shape);
+  return Array::zeros({shape, array.dtype()}, array.context(), array.storage());
 }
 
 }  // namespace
@@ -131,6 +136,8 @@ std::vector<BoundVariable> make_arrays(const Symbol& symbol, const ArrayWishes& 
   const Graph graph(symbol, Graph::Labels::keep);
   const std::vector<Variable> variables = variables_of(symbol);
   std::vector<TensorType> entries = infer_wished(graph, variables, wishes);
+  const std::vector<StorageType> storages = infer_storage(graph, wished_storages(variables, wishes));
+  const std::vector<StorageType> gradient_storages = infer_gradient_storage(graph, storages);
   Shared shared;
   if (wishes.sharing != nullptr) {
     for (const BoundVariable& variable : wishes.sharing->variables())
@@ -141,19 +148,22 @@ std::vector<BoundVariable> make_arrays(const Symbol& symbol, const ArrayWishes& 
   size_t argument = 0;
   for (const auto& [node, is_auxiliary] : variables) {
     const TensorType& type = entry_of(graph, entries, bound.size());
+    const int entry = graph.items[graph.variables[bound.size()]].first_output;
     const Context context = placement.of(*node);
     const GradientRequest request = is_auxiliary ? GradientRequest::none : wishes.requests.at(argument++);
     BoundVariable& variable = bound.emplace_back(BoundVariable{node, is_auxiliary, {}, {}, request});
     const bool has_gradient = request != GradientRequest::none;
     if (wishes.buffers != nullptr && !is_auxiliary && !wishes.parameters.contains(node->name)) {
-      variable.value = buffered_array(*wishes.buffers, node->name, type, context);
+      variable.value = buffered_array(*wishes.buffers, node->name, type, context, storages[entry]);
       if (has_gradient)
-        variable.gradient = buffered_array(*wishes.buffers, "grad of " + node->name, type, context);
+        variable.gradient =
+            buffered_array(*wishes.buffers, "grad of " + node->name, type, context, gradient_storages[entry]);
     } else if (wishes.buffers != nullptr && wishes.sharing != nullptr) {
       take_shared_arrays(variable, type, shared);
     }
-    if (!variable.value) variable.value = Array::zeros(type, context);
-    if (has_gradient && !variable.gradient) variable.gradient = Array::zeros(type, context);
+    if (!variable.value) variable.value = Array::zeros(type, context, storages[entry]);
+    if (has_gradient && !variable.gradient)
+      variable.gradient = Array::zeros(type, context, gradient_storages[entry]);
   }
   return bound;
 }

@@ -22,7 +22,8 @@ struct ArrayWishes {
   NamedShapes shapes;
   // Without these, each argument that has no type of its own is float32.
   std::optional<std::map<std::string, DType, std::less<>>> dtypes;
-  std::vector<GradientRequest> requests;  // one for each argument
+  std::map<std::string, StorageType, std::less<>> storages;  // in place of what the variables declare
+  std::vector<GradientRequest> requests;                     // one for each argument
 
   // With `buffers`, the arguments in `parameters` and all auxiliary states are those of `sharing`, if there
   // is one. Each other array uses the buffer of its name, which is added or replaced if it is absent or too

@@ -10,14 +10,14 @@
 #include "runtime/writes.h"
 #include "symbol/infer.h"
 #include "symbol/rewrite.h"
+#include "symbol/storage.h"
 #include "trace/arrays.h"
+#include "trace/sparse.h"
 
 namespace ebb {
 namespace {
 
 bool is_wanted(const BoundVariable& variable) { return variable.request != GradientRequest::none; }
-
-bool is_eager(const Graph::Item& item) { return item.node->operation && item.node->operation->op().is_eager; }
 
 std::vector<TensorType> infer_entries(const Graph& graph, std::span<const BoundVariable> variables) {
   std::vector<TensorType> entries(graph.entry_count());
@@ -112,17 +112,22 @@ void Executor::prepare(const Placement& placement, std::span<const Array> old_ou
     for (const BoundVariable& variable : variables_) wanted.push_back(is_wanted(variable));
     paths_.emplace(graph(), entries_, wanted);
   }
+  std::vector<StorageType> given;
+  given.reserve(variables_.size());
+  for (const BoundVariable& variable : variables_) given.push_back(variable.value.storage());
+  const std::vector<StorageType> storages = infer_storage(graph(), given);
   for (size_t i = 0; i < graph().outputs.size(); ++i) {
+    const StorageType storage = storages[graph().outputs[i]];
     const TensorType& type = entries_[graph().outputs[i]];
     const Context context = placement.of(*symbol_.outputs[i].node);
     const Array old = i < old_outputs.size() ? old_outputs[i] : Array();
     if (!type.shape.is_known()) {
       outputs_.push_back(Array::zeros({Shape{0}, type.dtype}, context));
-    } else if (old && old.dtype() == type.dtype && old.context() == context &&
-               old.shape().elements() >= type.shape.elements()) {
+    } else if (old && !old.is_sparse() && storage == StorageType::dense && old.dtype() == type.dtype &&
+               old.context() == context && old.shape().elements() >= type.shape.elements()) {
       outputs_.push_back(old.view(0, type.shape));
     } else {
-      outputs_.push_back(Array::zeros(type, context));
+      outputs_.push_back(Array::zeros(type, context, storage));
     }
   }
 }
@@ -159,11 +164,11 @@ std::shared_ptr<Executor::Pass> Executor::run(bool training, bool taped, std::ve
     const auto leaf = taped && is_wanted(variable) ? std::make_shared<TapeLeaf>() : nullptr;
     pass->leaves.push_back(leaf);
     arrays.push_back(variable.value);
-    values.push_back(Value(variable.value.read()).with_edge({leaf, 0}));
+    values.push_back(variable.value.value().with_edge({leaf, 0}));
   }
   try {
     const autograd::ModeScope mode(false, training);
-    pass->is_stepwise = monitor || std::ranges::any_of(graph().items, is_eager);
+    pass->is_stepwise = monitor || runner_->is_stepwise(values);
     GraphRunner::Options options;
     options.training = training;
     options.generator = generator_;
@@ -202,9 +207,9 @@ void Executor::forward(bool training) {
     if (pass->failure) {
       arrays[i].set_failure(pass->failure);
     } else if (arrays[i].shape() == results[i].shape()) {
-      arrays[i].write(results[i].tensor());
+      arrays[i].assign(results[i]);
     } else {
-      arrays[i] = Array(results[i].tensor(), arrays[i].context());
+      arrays[i] = Array(results[i], arrays[i].context());
     }
   }
   const std::lock_guard lock(mutex_);
@@ -221,7 +226,7 @@ std::vector<Head> Executor::heads_of(const Pass& pass, std::span<const Array> he
     const Array given = i < head_gradients.size() ? head_gradients[i] : Array();
     const auto name = [&] { return quote(symbol_.outputs[i].node->output_name(symbol_.outputs[i].index)); };
     if (given && given.shape() == type.shape) {
-      heads.push_back({edge, cast(Value(given.read()), type.dtype)});
+      heads.push_back({edge, cast_stored(given.value(), type.dtype)});
       continue;
     }
     if ((paths_ && paths_->matters[graph().outputs[i]]) || (pass.is_stepwise && leads_to_leaf(edge))) {

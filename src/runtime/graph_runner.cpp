@@ -179,11 +179,15 @@ const Graph& GraphRunner::graph() const { return state_->graph; }
 
 const std::shared_ptr<ArenaPool>& GraphRunner::arenas() const { return state_->arenas; }
 
+bool GraphRunner::is_stepwise(std::span<const Value> variables) const {
+  return state_->is_eager || state_->has_sparse_values(variables);
+}
+
 GraphRunner::Result GraphRunner::run(std::span<const Value> variables, const Options& options) const {
   require(variables.size() == graph().variables.size(), "the graph has {} inputs, but was given {}",
           graph().variables.size(), variables.size());
   const bool differentiates = any_has_edge(variables);
-  if (state_->is_eager || options.monitor != nullptr) {
+  if (is_stepwise(variables) || options.monitor != nullptr) {
     return run_eagerly(*state_, variables, options, differentiates);
   }
   const std::shared_ptr<const Plan> plan = state_->plan(variables, options);

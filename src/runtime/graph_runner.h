@@ -46,6 +46,9 @@ class GraphRunner {
   // backward() in trace/tape.h differentiates them. It needs no tracer to be current.
   Result run(std::span<const Value> variables, const Options& options) const;
 
+  // Whether run() goes operator by operator, even with no monitor.
+  bool is_stepwise(std::span<const Value> variables) const;
+
   // What run() would give, found without computing. Fails if that depends on the elements.
   TensorTypes output_types(std::span<const TensorType> variables, bool training) const;
 

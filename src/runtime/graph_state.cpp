@@ -6,6 +6,8 @@
 #include "ops/numpy_mode.h"
 #include "runtime/variables.h"
 #include "symbol/infer.h"
+#include "symbol/storage.h"
+#include "trace/sparse.h"
 #include "trace/tape.h"
 
 namespace ebb {
@@ -76,12 +78,19 @@ GraphRunner::State::State(const Symbol& symbol, std::shared_ptr<ArenaPool> pool)
       arenas(pool ? std::move(pool) : std::make_shared<ArenaPool>()),
       is_eager(has_eager_operator(graph)),
       has_open_shapes_(has_open_shapes(graph)),
+      makes_sparse_values_(asks_for_sparse(graph, false)),
+      makes_sparse_gradients_(asks_for_sparse(graph, true)),
       plans_(cpu_device(), 2 * graph.items.size()) {
   std::unordered_set<std::string> weights;
   for (VariableInfo& variable : survey_variables(symbol)) {
     if (variable.learned) weights.insert(std::move(variable.name));
   }
   for (const int item : graph.variables) is_weight_.push_back(weights.contains(graph.items[item].node->name));
+}
+
+bool GraphRunner::State::has_sparse_values(std::span<const Value> variables) const {
+  return makes_sparse_values_ || any_is_sparse(variables) ||
+         (makes_sparse_gradients_ && any_has_edge(variables));
 }
 
 GraphRunner::Result GraphRunner::State::lower(std::span<const Value> variables, bool training,
@@ -97,7 +106,10 @@ GraphRunner::Result GraphRunner::State::lower(std::span<const Value> variables, 
     entries.clear();
   }
   Result result;
-  result.outputs = lower_graph(graph, variables, entries, observer, training, &result.writes);
+  const bool is_real =
+      std::ranges::all_of(variables, [](const Value& variable) { return variable.id() < 0; });
+  result.outputs = lower_graph(graph, variables, entries, observer, training, &result.writes,
+                               is_real && has_sparse_values(variables));
   return result;
 }
 

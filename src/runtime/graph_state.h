@@ -23,6 +23,9 @@ class GraphRunner::State {
 
   // Through the current tracer.
   Result lower(std::span<const Value> variables, bool training, LoweringObserver& observer) const;
+
+  // Whether sparse values flow through the graph, in either direction. Plans have none.
+  bool has_sparse_values(std::span<const Value> variables) const;
   // It has a backward part if some variable has an edge, and then recomputes as much as the memory limit
   // needs.
   std::shared_ptr<const Plan> plan(std::span<const Value> variables, const Options& options);
@@ -48,6 +51,8 @@ class GraphRunner::State {
                                                 bool training);
 
   bool has_open_shapes_;
+  bool makes_sparse_values_;
+  bool makes_sparse_gradients_;
   std::vector<bool> is_weight_;
   PlanCache plans_;
   std::atomic<int> last_segments_ = 1;

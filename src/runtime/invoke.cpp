@@ -1,10 +1,12 @@
 #include "runtime/invoke.h"
 
 #include "cpu/device.h"
+#include "ops/sparse/storage.h"
 #include "profile/span.h"
 #include "runtime/array_call.h"
 #include "runtime/assign.h"
 #include "runtime/autograd.h"
+#include "runtime/lazy_update.h"
 #include "runtime/shortcut.h"
 
 namespace ebb {
@@ -41,6 +43,12 @@ class OperatorCall final : public ArrayCall {
   Context context() const { return context_; }
   const Operation& operation() const { return operation_; }
 
+  // From now on the operator's storage rule applies.
+  void use_storage_rule(std::span<const Array> outputs) {
+    has_storage_rule_ = true;
+    if (!outputs.empty() && outputs[0]) destination_storage_ = outputs[0].storage();
+  }
+
   Values compute(std::span<const Value> inputs, std::vector<Write>& writes) override {
     const EagerTracer tracer(cpu_device(), context_.id);
     std::optional<Tape> tape;
@@ -48,7 +56,9 @@ class OperatorCall final : public ArrayCall {
     Values destinations;
     for (const Array& output : destinations_) destinations.push_back(Value(output.read()));
     try {
-      return operation_.lower({inputs, inferred_, autograd::is_training(), &writes, destinations});
+      const Call call{inputs, inferred_, autograd::is_training(), &writes, destinations};
+      return has_storage_rule_ ? lower_with_storage(operation_, attributes_, call, destination_storage_)
+                               : operation_.lower(call);
     } catch (Error& error) {
       error.locate(operation_.op().name);
       throw;
@@ -111,6 +121,8 @@ class OperatorCall final : public ArrayCall {
   std::span<const Array> destinations_;
   TensorTypes inferred_;
   Context context_;
+  bool has_storage_rule_ = false;
+  std::optional<StorageType> destination_storage_;
 };
 
 OperatorCall prepare(const Operator& op, const Attributes& attributes, std::span<const Array> inputs,
@@ -131,9 +143,17 @@ void invoke(const Operator& op, const Attributes& attributes, std::span<const Ar
   const auto lower = [&](std::span<const Value> values) {
     return OperatorCall(op, attributes, inputs, outputs).sole_result(values);
   };
-  if (shortcut::try_call(op, attributes, inputs, outputs, lower)) return;
+  const bool is_sparse = std::ranges::any_of(inputs, &Array::is_sparse) ||
+                         std::ranges::any_of(outputs, &Array::is_sparse) ||
+                         (!inputs.empty() && asks_for_sparse(op, attributes, autograd::is_recording()));
+  if (!is_sparse && shortcut::try_call(op, attributes, inputs, outputs, lower)) return;
   OperatorCall call = prepare(op, attributes, inputs, outputs);
-  if (assign_in_place(call.operation(), inputs, outputs)) return;
+  if (is_sparse) {
+    if (update_in_place(call.operation(), attributes, inputs, outputs)) return;
+    call.use_storage_rule(outputs);
+  } else if (assign_in_place(call.operation(), inputs, outputs)) {
+    return;
+  }
   if (outputs.empty()) outputs.resize(call.visible_outputs());
   call.apply(inputs, outputs, call.context());
 }

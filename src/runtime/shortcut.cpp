@@ -29,7 +29,7 @@ class Key {
         (numpy_shapes() ? 1 : 0));
     for (const std::span<const Array> arrays : {inputs, outputs}) {
       for (const Array& array : arrays) {
-        if (!array || array.is_sparse() || array.shape().elements() > most_elements) return false;
+        if (!array || array.shape().elements() > most_elements) return false;
         add(array.shape().size() << 8 | static_cast<size_t>(array.dtype()));
         for (const int64_t extent : array.shape()) add(static_cast<uint64_t>(extent));
       }

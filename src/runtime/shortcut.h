@@ -11,8 +11,8 @@ namespace ebb::shortcut {
 // one output.
 using Lower = FunctionRef<Value(std::span<const Value> inputs)>;
 
-// As invoke(), with the same bits, for a call that has come up before and is not to be recorded. Otherwise,
-// and for any error, it returns false and changes no array.
+// As invoke(), with the same bits, for a dense call that has come up before and is not to be recorded.
+// Otherwise, and for any error, it returns false and changes no array.
 bool try_call(const Operator& op, const Attributes& attributes, std::span<const Array> inputs,
               std::vector<Array>& outputs, Lower lower);
 

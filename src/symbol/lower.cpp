@@ -1,6 +1,7 @@
 #include "symbol/lower.h"
 
 #include "base/error.h"
+#include "ops/sparse/storage.h"
 
 namespace ebb {
 namespace {
@@ -21,13 +22,19 @@ SmallVector<TensorType, 3> apply_shape_rule(const Node& node, std::span<const Va
   return output_types;
 }
 
-Values lower_node(const Node& node, Call call) {
+Values lower_node(const Node& node, Call call, bool with_storage) {
+  const auto lower = [&] {
+    const Operation& operation = *node.operation;
+    const bool has_rule =
+        with_storage && (any_is_sparse(call.inputs) ||
+                         asks_for_sparse(operation.op(), node.attributes, needs_gradient(call.inputs)));
+    return has_rule ? lower_with_storage(operation, node.attributes, call) : operation.lower(call);
+  };
   try {
-    if (!call.inferred_outputs.empty() || !node.operation->op().infer_shapes)
-      return node.operation->lower(call);
+    if (!call.inferred_outputs.empty() || !node.operation->op().infer_shapes) return lower();
     const auto inferred = apply_shape_rule(node, call.inputs);
     call.inferred_outputs = inferred;
-    return node.operation->lower(call);
+    return lower();
   } catch (Error& error) {
     error.locate(node.describe());
     throw;
@@ -50,7 +57,7 @@ void collect_writes(const Graph& graph, const Graph::Item& item, std::span<Write
 
 std::vector<Value> lower_graph(const Graph& graph, std::span<const Value> variables,
                                std::span<const TensorType> inferred, LoweringObserver& observer,
-                               bool training, std::vector<Write>* writes) {
+                               bool training, std::vector<Write>* writes, bool with_storage) {
   std::vector<Value> entries(graph.entry_count());
   size_t next_variable = 0;
   for (int index = 0; index < static_cast<int>(graph.items.size()); ++index) {
@@ -64,9 +71,11 @@ std::vector<Value> lower_graph(const Graph& graph, std::span<const Value> variab
     observer.before(index, inputs);
     const auto count = static_cast<size_t>(item.node->output_count());
     std::vector<Write> declared;
-    Values outputs = lower_node(
-        *item.node, {inputs, inferred.empty() ? inferred : inferred.subspan(item.first_output, count),
-                     training, writes != nullptr ? &declared : nullptr});
+    Values outputs =
+        lower_node(*item.node,
+                   {inputs, inferred.empty() ? inferred : inferred.subspan(item.first_output, count),
+                    training, writes != nullptr ? &declared : nullptr},
+                   with_storage);
     if (writes != nullptr) collect_writes(graph, item, declared, *writes);
     observer.after(index, outputs);
     for (size_t i = 0; i < count; ++i) {

@@ -96,11 +96,6 @@ def test_the_oldest_functions_fill_their_destinations():
     assert_array_equal(matrix.asnumpy(), [[0, 0, 1], [1, 0, 0]])
 
 
-def test_sparse_storage_is_refused():
-    with pytest.raises(NotImplementedError, match="sparse storage"):
-        mx.nd.cast_storage(mx.nd.ones((2, 2)), "csr")
-
-
 def test_assigning_a_row_copies_nothing_else(run_python):
     run_python("""
         import resource

@@ -43,8 +43,3 @@ def test_each_listed_operator_raises_an_error_with_its_name():
             mx.base.check_call(
                 library.MXSymbolCreateAtomicSymbol(operator, 0, None, None, ctypes.byref(symbol))
             )
-
-
-def test_sparse_variables_are_refused_when_bound():
-    with pytest.raises(RuntimeError, match=r"'x' is sparse.*not implemented"):
-        (mx.sym.var("x", stype="csr") * 2).simple_bind(mx.cpu(), x=(2, 2))

@@ -29,6 +29,7 @@ MXNET_DLL int MXKVStorePull(KVStoreHandle handle, uint32_t num, const int* keys,
                             int priority);
 MXNET_DLL int MXKVStorePullEx(KVStoreHandle handle, uint32_t num, const char** keys, NDArrayHandle* vals,
                               int priority);
+/* The functions above pass over sparse arrays of `vals`, and these do so with `ignore_sparse`. */
 MXNET_DLL int MXKVStorePullWithSparse(KVStoreHandle handle, uint32_t num, const int* keys,
                                       NDArrayHandle* vals, int priority, bool ignore_sparse);
 MXNET_DLL int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char** keys,
@@ -44,7 +45,7 @@ MXNET_DLL int MXKVStorePushPull(KVStoreHandle handle, uint32_t vnum, const int* 
                                 const int* okeys, NDArrayHandle* vals, NDArrayHandle* outs, int priority);
 MXNET_DLL int MXKVStorePushPullEx(KVStoreHandle handle, uint32_t vnum, const char** vkeys, uint32_t onum,
                                   const char** okeys, NDArrayHandle* vals, NDArrayHandle* outs, int priority);
-/* Not implemented: they need sparse storage. */
+/* Gives each row-sparse array of `vals` those rows that its array of `row_ids` names, and no others. */
 MXNET_DLL int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t num, const int* keys, NDArrayHandle* vals,
                                      const NDArrayHandle* row_ids, int priority);
 MXNET_DLL int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t num, const char** keys,

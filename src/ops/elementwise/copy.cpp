@@ -20,24 +20,18 @@ const Registered copy_to =
         .types([](Inference& node) { type_unless_given(node, node.input(0).dtype); })
         .lower([](const Call& call) { return cast(call[0], output_type(call, call[0].dtype())); });
 
-enum class StorageType { dense, row_sparse, csr };
+enum class StorageName { dense, row_sparse, csr };
 
 struct StorageParams {
-  StorageType stype;
+  StorageName stype;
 };
 
 const Registered cast_storage =
-    define<StorageParams>("cast_storage _sparse_cast_storage",
-                          "Converts an array's storage. Only the default, dense one is implemented.")
+    define<StorageParams>("cast_storage _sparse_cast_storage", "Converts an array's storage.")
         .inputs("data")
         .choice("stype", &StorageParams::stype, {"default", "row_sparse", "csr"})
         .infer(same_shape)
-        .lower([](const StorageParams& p, const Value& x) {
-          if (p.stype != StorageType::dense) {
-            fail(ErrorKind::not_implemented, "sparse storage is not implemented in this library");
-          }
-          return x;
-        });
+        .lower([](const Value& x) { return x; });  // the storage rule converts it
 
 const Registered identity_like =
     define("_identity_with_attr_like_rhs", "Copies lhs, which has the shape and type of rhs.")

@@ -1,6 +1,6 @@
 // FullyConnected and Embedding: the layers whose weight is a table.
 #include "base/limits.h"
-#include "ops/define.h"
+#include "ops/family.h"
 #include "ops/nn/rules.h"
 #include "trace/layers.h"
 
@@ -57,6 +57,7 @@ struct EmbeddingParams {
   int output_dim;
   DType dtype;
   bool sparse_grad;
+  bool deterministic;  // the gradient always is
 };
 
 void infer_embedding(const EmbeddingParams& p, Inference& node) {
@@ -78,21 +79,30 @@ Value lower_embedding(const EmbeddingParams& p, const Value& indices, const Valu
   return take(weight, clamp(cast(indices, DType::int64), 0, p.input_dim - 1), 0);
 }
 
-const Registered embedding = define<EmbeddingParams>("Embedding")
-                                 .alias("_npx_embedding", "_sparse_Embedding", "_contrib_SparseEmbedding")
-                                 .summary("Replaces each index with that row of the weight.")
-                                 .inputs("data", "weight")
-                                 .param("input_dim", &EmbeddingParams::input_dim)
-                                 .param("output_dim", &EmbeddingParams::output_dim)
-                                 .param("dtype", &EmbeddingParams::dtype, "float32")
-                                 .param("sparse_grad", &EmbeddingParams::sparse_grad, "0")
-                                 .check([](const EmbeddingParams& p) {
-                                   require_positive("input_dim", p.input_dim);
-                                   require_positive("output_dim", p.output_dim);
-                                 })
-                                 .infer(infer_embedding)
-                                 .types(type_embedding)
-                                 .lower(lower_embedding);
+Registered define_embedding(const char* names, const char* summary, const char* flag,
+                            bool EmbeddingParams::* field) {
+  return define<EmbeddingParams>(names, summary)
+      .inputs("data", "weight")
+      .param("input_dim", &EmbeddingParams::input_dim)
+      .param("output_dim", &EmbeddingParams::output_dim)
+      .param("dtype", &EmbeddingParams::dtype, "float32")
+      .param(flag, field, "0")
+      .check([](const EmbeddingParams& p) {
+        require_positive("input_dim", p.input_dim);
+        require_positive("output_dim", p.output_dim);
+      })
+      .infer(infer_embedding)
+      .types(type_embedding)
+      .lower(lower_embedding);
+}
+
+const Registered embedding = define_embedding("Embedding _npx_embedding _sparse_Embedding",
+                                              "Replaces each index with that row of the weight.",
+                                              "sparse_grad", &EmbeddingParams::sparse_grad);
+
+const Registered sparse_embedding =
+    define_embedding("_contrib_SparseEmbedding", "An Embedding whose weight has a row-sparse gradient.",
+                     "deterministic", &EmbeddingParams::deterministic);
 
 }  // namespace
 }  // namespace ebb

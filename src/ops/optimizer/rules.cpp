@@ -97,6 +97,21 @@ Value ftrl(Step& s) {
   return (sign(z) * s.p.lambda1 - z) / ((s.p.beta1 + sqrt(n)) / s.lr + s.wd) * (abs(z) > s.p.lambda1);
 }
 
+Value adagrad(Step& s) {
+  require(s.p.wd == 0, "wd is {}, but AdaGrad has no weight decay", s.p.wd);
+  Value& history = s.states[0];
+  const Expr g = gradient(s);
+  history = history + square(g);
+  return s.weight - s.lr * (g / sqrt(history + s.p.epsilon));
+}
+
+Value group_adagrad(Step& s) {
+  Value& history = s.states[0];
+  const Value g = gradient(s);
+  history = history + reshape(mean(square(g), other_axes({0}, g.rank())), history.shape());
+  return s.weight - s.lr * g / sqrt(along_axis(history, 0, g.rank()) + s.p.epsilon);
+}
+
 Value rmsprop(Step& s) {
   Value& n = s.states[0];
   const Expr g = decayed_then_clipped(s);

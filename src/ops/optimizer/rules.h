@@ -60,6 +60,9 @@ Value adam(Step& step);
 Value adamw(Step& step);
 Value ftml(Step& step);
 Value ftrl(Step& step);
+Value adagrad(Step& step);
+// The state has one number for each row.
+Value group_adagrad(Step& step);
 Value rmsprop(Step& step);
 Value centered_rmsprop(Step& step);
 Value lamb(Step& step);

@@ -111,6 +111,8 @@ constexpr Update updates[] = {
     {"clip_grad", &P::clip_gradient, "-1"}}},
   {"FTRL", update::ftrl, Form::one, "ftrl_update _sparse_ftrl_update", nullptr, "z n",
    {lr, {"lamda1", &P::lambda1, "0.00999999978"}, {"beta", &P::beta1, "1"}, wd, rescale, clip}},
+  {"AdaGrad", update::adagrad, Form::one, "_sparse_adagrad_update", nullptr, "history",
+   {lr, {"epsilon", &P::epsilon, "1.00000001e-07"}, wd, rescale, clip}},
   {"RMSProp", update::rmsprop, Form::one, "rmsprop_update", nullptr, "n",
    {lr, gamma1, epsilon, wd, rescale, clip, clip_weights}},
   {"centered RMSProp", update::centered_rmsprop, Form::one, "rmspropalex_update", nullptr, "n g delta",
@@ -291,6 +293,29 @@ void define_lamb_move(bool is_mixed) {
 }
 
 const Registered lamb_moves = define_each({false, true}, define_lamb_move);
+
+const Registered group_adagrad =
+    define<P>("_contrib_group_adagrad_update", "Takes a step of AdaGrad with one learning rate for each row.")
+        .inputs("weight", "grad", "history")
+        .auxiliary(2)
+        .param("lr", &P::lr)
+        .param("rescale_grad", &P::rescale_grad, "1")
+        .param("clip_gradient", &P::clip_gradient, "-1")
+        .param("epsilon", &P::epsilon, "9.99999975e-06")
+        .infer([](Inference& node) {
+          shape_of_first(node);
+          const Shape& shape = node.output().shape;
+          node.set_input(1, shape);
+          if (shape.rank() > 0 && node.input(2).shape != Shape{shape[0]})
+            node.set_input(2, Shape{shape[0], 1});
+        })
+        .lower([](const P& p, const Call& call) {
+          require(is_float(call[0].dtype()), "a weight must have a float type, not {}", call[0].dtype());
+          Step step{p, call[0], call[1], {call[2]}, p.lr, 0, p.rescale_grad, 0, 0};
+          Value weight = update::group_adagrad(step);
+          call.write(2, step.states[0]);
+          return weight;
+        });
 
 const Registered multi_lars =
     define<P>("multi_lars",
