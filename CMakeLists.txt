@@ -14,6 +14,7 @@ ebb_require_headers(fmt/format.h rapidjson/reader.h zlib.h CLI/CLI.hpp jpeglib.h
 include(cmake/Toolchain.cmake)
 include(cmake/Library.cmake)
 add_subdirectory(tools/ebb)
+add_subdirectory(jvm/native)
 add_subdirectory(examples)
 add_subdirectory(bench)
 include(cmake/Install.cmake)

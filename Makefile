@@ -15,13 +15,18 @@ run_tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-te
 # The AVX-512 kernels are not instrumented: see cmake/BuildTime.cmake.
 sanitized_kernels = $(if $(shell grep -m1 avx512f /proc/cpuinfo),EBB_ISA=avx2)
 
-.PHONY: all demo test test-python test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
+.PHONY: all jni demo test test-python test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
 .NOTPARALLEL:
 
 all: ## Build build/libmxnet.so and build/ebb
 	@$(call install_packages,build)
 	$(call configure,$(BUILD))
 	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb
+
+jni: ## Build the native library that the jar holds
+	@$(call install_packages,build jvm)
+	$(call configure,$(BUILD))
+	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebbnet_jni
 
 demo: all ## Classify real images, and watch the memory come back
 	@examples/demo/run.sh $(BUILD)/ebb

@@ -42,7 +42,7 @@ if(NOT EBB_QUICK_BUILD OR NOT CMAKE_BUILD_TYPE STREQUAL "Release")
 endif()
 
 set(hot_layers ebbnet_base ebbnet_memory ebbnet_tensor ebbnet_cpu ebbnet_io)
-set(warm_layers ebbnet_profile ebbnet_trace ebbnet_plan ebbnet_data ebbnet_runtime mxnet ebb_commands)
+set(warm_layers ebbnet_profile ebbnet_trace ebbnet_plan ebbnet_data ebbnet_runtime ebbnet_capi ebb_commands)
 # These describe work, and the others do it.
 set(cold_layers ebbnet_ops ebbnet_symbol ebbnet_kvstore)
 

@@ -57,16 +57,20 @@ set_source_files_properties(src/io/image/interpolation.cpp src/data/image_iterat
 include(${CMAKE_CURRENT_LIST_DIR}/Kernels.cmake)
 
 file(GLOB_RECURSE capi_sources CONFIGURE_DEPENDS src/capi/*.cpp)
-if(NOT capi_sources)
-  return()
-endif()
-add_library(mxnet SHARED ${capi_sources})
-target_link_libraries(mxnet PRIVATE ebbnet_core)
+add_library(ebbnet_capi OBJECT ${capi_sources})
+target_link_libraries(ebbnet_capi PRIVATE ebbnet_settings)
+
+# Puts every layer in a shared library that exports only what the version script lists.
+function(ebb_link_library target exports)
+  target_link_libraries(${target} PRIVATE ebbnet_capi ebbnet_core)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+  if(NOT EBB_SANITIZE)
+    # The library has its own operator new, so it needs its own copy of the C++ runtime that calls it.
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--no-undefined)
+  endif()
+endfunction()
+
+add_library(mxnet SHARED)
 target_include_directories(mxnet INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_options(mxnet PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/capi/exports.map
-                    LINKER:--gc-sections)
-set_target_properties(mxnet PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/capi/exports.map)
-if(NOT EBB_SANITIZE)
-  # The library has its own operator new, so it needs its own copy of the C++ runtime that calls it.
-  target_link_options(mxnet PRIVATE -static-libstdc++ LINKER:--no-undefined)
-endif()
+ebb_link_library(mxnet ${PROJECT_SOURCE_DIR}/src/capi/exports.map)

@@ -34,6 +34,11 @@ MXNET_DLL int EbbModelCreatePredictor(EbbModelHandle handle, uint32_t num_input_
                                       const char** input_keys, const uint32_t* input_shape_indptr,
                                       const uint32_t* input_shape_data, PredictorHandle* out);
 
+/* One pass on arrays of any shape, which are read where they lie and converted if their type differs. The
+ * outputs are new arrays, for the caller to free. Any number of threads may call this at once. */
+MXNET_DLL int EbbModelPredict(EbbModelHandle handle, uint32_t num_inputs, const char** input_keys,
+                              NDArrayHandle* inputs, uint32_t* num_outputs, NDArrayHandle** outputs);
+
 /* The weights go back to the system once the model's predictors are freed too. */
 MXNET_DLL int EbbModelFree(EbbModelHandle handle);
 

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "capi/arguments.h"
+#include "capi/array.h"
 #include "capi/boundary.h"
 #include "capi/predictor_object.h"
 #include "capi/reply.h"
@@ -281,6 +282,26 @@ int EbbModelCreatePredictor(EbbModelHandle handle, uint32_t num_input_nodes, con
     auto& result = result_argument(out, "out");
     ledger::read_limit_from_environment();
     result = issue(std::make_shared<PredictorObject>(std::make_unique<Predictor>(model, inputs)));
+  });
+}
+
+int EbbModelPredict(EbbModelHandle handle, uint32_t num_inputs, const char** input_keys,
+                    NDArrayHandle* inputs, uint32_t* num_outputs, NDArrayHandle** outputs) {
+  return guarded([&] {
+    const std::shared_ptr<Model> model = find<ModelObject>(handle)->model;
+    const std::vector<std::string> names = names_argument(input_keys, num_inputs, "input_keys");
+    uint32_t& count = result_argument(num_outputs, "num_outputs");
+    NDArrayHandle*& result = result_argument(outputs, "outputs");
+    std::vector<Tensor> tensors;
+    for (const Array& array : arrays_argument(inputs, num_inputs, "inputs")) tensors.push_back(array.read());
+    ledger::read_limit_from_environment();
+
+    std::vector<Array> arrays;
+    for (Tensor& tensor : Predictor::run_once(model, names, tensors)) arrays.emplace_back(std::move(tensor));
+    NDArrayHandle* list = Reply().keep(std::vector<NDArrayHandle>(arrays.size()));
+    std::ranges::copy(issue_arrays(arrays), list);
+    result = list;
+    count = static_cast<uint32_t>(arrays.size());
   });
 }
 

@@ -32,19 +32,44 @@ void copy_bytes(void* destination, const void* source, size_t bytes) {
   });
 }
 
+Tensor row_major_as(const Tensor& tensor, DType dtype) {
+  if (tensor.layout.dtype == dtype && tensor.layout.has_order(Order::row_major)) return tensor;
+  Tensor converted = Tensor::empty({tensor.shape(), dtype});
+  copy(cpu_device(), tensor.view(), converted.view());
+  return converted;
+}
+
 }  // namespace
+
+std::vector<Tensor> Predictor::run_once(std::shared_ptr<Model> model, std::span<const std::string> names,
+                                        std::span<const Tensor> inputs) {
+  std::vector<InputSpec> specs;
+  for (size_t i = 0; i < names.size(); ++i) specs.push_back({names[i], inputs[i].shape()});
+  Predictor predictor(std::move(model), specs, nullptr, inputs);
+  predictor.forward();
+  return std::move(predictor.outputs_);
+}
 
 Predictor::Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> inputs)
     : Predictor(std::move(model), inputs, nullptr) {}
 
-Predictor::Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> inputs, const Predictor* parent)
+Predictor::Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> inputs, const Predictor* parent,
+                     std::span<const Tensor> contents)
     : model_(std::move(model)) {
   bind(inputs, parent);
   std::shared_ptr<const Plan> plan;
   try {
     plan = model_->plan(bindings_);
     output_types_ = plan->output_types();
-    for (const Model::Binding& binding : bindings_) inputs_.push_back(initial_contents(binding, parent));
+    inputs_.resize(bindings_.size());
+    for (size_t i = 0; i < contents.size(); ++i) {
+      const int variable = variable_named(inputs[i].name);
+      if (!is_bound(variable)) continue;
+      inputs_[position_of(variable)] = row_major_as(contents[i], model_->variables()[variable].type.dtype);
+    }
+    for (size_t i = 0; i < bindings_.size(); ++i) {
+      if (!inputs_[i]) inputs_[i] = initial_contents(bindings_[i], parent);
+    }
     for (const TensorType& type : output_types_) outputs_.push_back(Tensor::zeros(type));
     model_->arenas().reserve(plan->arena_bytes());
   } catch (Error& error) {

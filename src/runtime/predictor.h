@@ -47,6 +47,10 @@ class Predictor {
 
   Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> inputs);
 
+  // One pass with no predictor to keep. The inputs are copied only if their type or their strides don't suit.
+  static std::vector<Tensor> run_once(std::shared_ptr<Model> model, std::span<const std::string> names,
+                                      std::span<const Tensor> inputs);
+
   // An independent predictor on the same model. Inputs that are not named keep their shapes, and inputs
   // whose shapes stay keep their contents.
   std::unique_ptr<Predictor> reshape(std::span<const InputSpec> inputs) const;
@@ -86,7 +90,8 @@ class Predictor {
     size_t next_step = 0;
   };
 
-  Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> inputs, const Predictor* parent);
+  Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> inputs, const Predictor* parent,
+            std::span<const Tensor> contents = {});
 
   void bind(std::span<const InputSpec> inputs, const Predictor* parent);
   Tensor initial_contents(const Model::Binding& binding, const Predictor* parent) const;
