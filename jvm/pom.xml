@@ -17,6 +17,7 @@
 
   <modules>
     <module>java</module>
+    <module>djl-tests</module>
   </modules>
 
   <properties>

@@ -1,6 +1,6 @@
 """The C functions that MXNet's Scala package and Deep Java Library call, in the ways that they call them."""
 
-from ctypes import POINTER, byref, c_char_p, c_float, c_int, c_int64, c_size_t, c_uint32, c_void_p
+from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_float, c_int, c_int64, c_size_t, c_uint32, c_void_p
 
 import mxnet as mx
 import numpy as np
@@ -116,3 +116,32 @@ def test_the_inferred_shapes_of_a_list_follow_each_other():
     given = c_str_array(["data"]), (c_int64 * 2)(0, 2), (c_int64 * 2)(7, 5)
     check_call(_LIB.MXSymbolInferShapeEx64(graph.handle, 1, *given, *results, byref(c_int())))
     assert lists[0][2][0][:5] == [7, 5, 3, 5, 3]
+
+
+def test_device_minus_one_is_the_first():
+    assert mx.nd.empty(2, mx.cpu(-1)).context == mx.cpu(0)
+
+
+def test_a_store_may_have_an_updater_for_names_alone():
+    seen = []
+
+    @CFUNCTYPE(None, c_char_p, c_void_p, c_void_p, c_void_p)
+    def update(name, gradient, weight, _):
+        seen.append((name, *(mx.nd.NDArray(c_void_p(array)).asscalar() for array in (gradient, weight))))
+
+    named, numbered = mx.kv.create("device"), mx.kv.create("device")
+    for store, key in ((named, "w"), (numbered, 0)):
+        check_call(_LIB.MXKVStoreSetUpdaterEx(store.handle, None, update, None))
+        store.init(key, mx.nd.ones(1))
+    named.push("w", mx.nd.array([3]))
+    assert seen == [(b"w", 3, 1)]
+    with pytest.raises(mx.MXNetError, match="no updater for keys that are numbers"):
+        numbered.push(0, mx.nd.array([3]))
+
+
+def test_a_worker_may_be_set_up_and_a_server_may_not():
+    store = mx.kv.create()
+    check_call(_LIB.MXInitPSEnv(1, c_str_array(["DMLC_ROLE"]), c_str_array(["worker"])))
+    check_call(_LIB.MXKVStoreRunServer(store.handle, None, None))
+    with pytest.raises(NotImplementedError, match="'server' needs distributed"):
+        check_call(_LIB.MXInitPSEnv(1, c_str_array(["DMLC_ROLE"]), c_str_array(["server"])))

@@ -75,7 +75,7 @@ def test_a_mask_passes_gradients_to_the_rows_that_it_keeps(hybrid):
         (lambda x: mx.np.percentile(x, 101), mx.MXNetError, "from 0 to 100"),
         (lambda x: mx.np.bincount(-x[0].astype("int32")), mx.MXNetError, "no bin -3"),
         (lambda x: mx.npx.constraint_check(x > 0, "not positive"), ValueError, "not positive"),
-        (lambda x: mx.np.linalg.inv(x), mx.MXNetError, "square float matrices"),
+        (mx.np.linalg.inv, mx.MXNetError, "square float matrices"),
         (lambda x: mx.np.linalg.inv(x[:2, :2] * 0), mx.MXNetError, "singular"),
     ],
 )
