@@ -2,9 +2,7 @@
 #include <dlpack/dlpack.h>
 #include <mxnet/c_api.h>
 
-#include <memory>
-
-#include "base/error.h"
+#include "capi/array.h"
 #include "methods.h"
 
 namespace ebb::jni {
@@ -17,49 +15,62 @@ Made create(const Longs& shape, int dtype, int device_type, int device_id) {
   return array;
 }
 
-// A Java array or a direct buffer, whose bounds Java has checked. No JNI call may be made while this lives.
-class Elements {
- public:
-  Elements(jobject holder, jint release_mode) : env_(current_env()), release_mode_(release_mode) {
-    start_ = env_->GetDirectBufferAddress(holder);
-    if (start_ != nullptr) return;
-    array_ = static_cast<jarray>(holder);
-    start_ = env_->GetPrimitiveArrayCritical(array_, nullptr);
-    if (start_ == nullptr) throw std::bad_alloc();
-  }
-  Elements(const Elements&) = delete;
-  Elements& operator=(const Elements&) = delete;
-  ~Elements() {
-    if (array_ != nullptr) env_->ReleasePrimitiveArrayCritical(array_, start_, release_mode_);
-  }
-
-  std::byte* at(int64_t offset) const { return static_cast<std::byte*>(start_) + offset; }
-
- private:
-  JNIEnv* env_;
-  jint release_mode_;
-  jarray array_ = nullptr;
-  void* start_ = nullptr;
-};
-
-// A second handle, so that a racing close cannot run the array's deleter while Elements forbids JNI calls.
-using Held = std::unique_ptr<void, decltype(&MXNDArrayFree)>;
 Made share(Handle array) {
   Made other;
   check(MXNDArrayDetach(array, &other.handle));
   return other;
 }
 
-void write_elements(Handle array, jobject source, int64_t offset, int64_t count) {
-  const Held held(share(array).handle, MXNDArrayFree);
-  if (count > 0) check(MXNDArraySyncCopyFromCPU(held.get(), Elements(source, JNI_ABORT).at(offset), count));
+// Calls `copy` with a Java array's own functions for regions, and the C type of its elements. Pinning the
+// array instead would hold up the collector for the length of the copy, and make it drop requests to collect.
+template <class Copy>
+void with_region(int holder_type, const Copy& copy) {
+  switch (static_cast<DType>(holder_type)) {
+    case DType::float32:
+      return copy(&JNIEnv::GetFloatArrayRegion, &JNIEnv::SetFloatArrayRegion, jfloatArray{}, jfloat{});
+    case DType::float64:
+      return copy(&JNIEnv::GetDoubleArrayRegion, &JNIEnv::SetDoubleArrayRegion, jdoubleArray{}, jdouble{});
+    case DType::int32:
+      return copy(&JNIEnv::GetIntArrayRegion, &JNIEnv::SetIntArrayRegion, jintArray{}, jint{});
+    case DType::int64:
+      return copy(&JNIEnv::GetLongArrayRegion, &JNIEnv::SetLongArrayRegion, jlongArray{}, jlong{});
+    default:
+      return copy(&JNIEnv::GetByteArrayRegion, &JNIEnv::SetByteArrayRegion, jbyteArray{}, jbyte{});
+  }
 }
 
-void read_elements(Handle array, jobject destination, int64_t offset, int64_t count) {
-  const Held held(share(array).handle, MXNDArrayFree);
-  // The collector may wait on Elements, so whatever else takes time comes first.
-  check(MXNDArrayWaitToRead(held.get()));
-  if (count > 0) check(MXNDArraySyncCopyToCPU(held.get(), Elements(destination, 0).at(offset), count));
+// The source is a direct buffer, whose bounds Java has checked, or an array of `holder_type`.
+void write_elements(Handle handle, jobject source, int holder_type, int offset) {
+  const Array array = capi::array_argument(handle);
+  const size_t bytes = array.type().bytes();
+  if (bytes == 0) return;
+  JNIEnv* env = current_env();
+  if (auto* direct = static_cast<std::byte*>(env->GetDirectBufferAddress(source))) {
+    return check(MXNDArraySyncCopyFromCPU(handle, direct + offset, array.shape().elements()));
+  }
+  array.update(true, [&](std::byte* elements) {
+    with_region(holder_type, [&]<class Holder, class T>(auto get, auto /*set*/, Holder, T) {
+      (env->*get)(static_cast<Holder>(source), offset, static_cast<jsize>(bytes / sizeof(T)),
+                  reinterpret_cast<T*>(elements));
+    });
+  });
+  check_java(env);
+}
+
+void read_elements(Handle handle, jobject destination, int holder_type, int offset) {
+  const Array array = capi::array_argument(handle);
+  const size_t bytes = array.type().bytes();
+  if (bytes == 0) return;
+  JNIEnv* env = current_env();
+  if (auto* direct = static_cast<std::byte*>(env->GetDirectBufferAddress(destination))) {
+    return check(MXNDArraySyncCopyToCPU(handle, direct + offset, array.shape().elements()));
+  }
+  const Tensor tensor = array.read_row_major();
+  with_region(holder_type, [&]<class Holder, class T>(auto /*get*/, auto set, Holder, T) {
+    (env->*set)(static_cast<Holder>(destination), offset, static_cast<jsize>(bytes / sizeof(T)),
+                reinterpret_cast<const T*>(tensor.data()));
+  });
+  check_java(env);
 }
 
 // Runs on whichever thread lets go of the array last.
@@ -93,20 +104,13 @@ Made wrap(jobject buffer, int64_t offset, Longs shape, int type_code, int type_b
 }
 
 // The element type, the device's type and number, the storage type, and then the dimensions.
-Longs describe(Handle array) {
-  const Held held(share(array).handle, MXNDArrayFree);  // which keeps the dimensions alive
-  int dtype = 0;
-  int device_type = 0;
-  int device_id = 0;
+Longs describe(Handle handle) {
+  const Array array = capi::array_argument(handle);
   int storage = 0;
-  int rank = 0;
-  const int64_t* dims = nullptr;
-  check(MXNDArrayGetDType(held.get(), &dtype));
-  check(MXNDArrayGetContext(held.get(), &device_type, &device_id));
-  check(MXNDArrayGetStorageType(held.get(), &storage));
-  check(MXNDArrayGetShapeEx64(held.get(), &rank, &dims));
-  Longs description = {dtype, device_type, device_id, storage};
-  if (rank > 0) description.insert(description.end(), dims, dims + rank);
+  check(MXNDArrayGetStorageType(handle, &storage));
+  Longs description = {static_cast<int>(array.dtype()), static_cast<int>(array.context().kind),
+                       array.context().id, storage};
+  description.insert(description.end(), array.shape().begin(), array.shape().end());
   return description;
 }
 

@@ -16,6 +16,7 @@ import java.util.Objects;
  */
 public final class NDArray extends NativeObject {
   private static final int DESCRIPTION_HEAD = 4;
+  private static final int BYTES = DType.INT8.ordinal();
   private static final int LONGEST_JAVA_ARRAY = Integer.MAX_VALUE - 8;
 
   NDArray(long handle) {
@@ -75,7 +76,7 @@ public final class NDArray extends NativeObject {
     requireCount(shape, count);
     NDArray array = zeros(shape, dtype, Device.cpu());
     try {
-      Native.writeArray(array, elements, 0, count);
+      Native.writeArray(array, elements, dtype.ordinal(), 0);
       return array;
     } catch (RuntimeException failure) {
       array.close();
@@ -130,28 +131,28 @@ public final class NDArray extends NativeObject {
   /** A copy of its elements. */
   public float[] toFloatArray() {
     float[] elements = new float[javaLength()];
-    read(elements, elements.length, DType.FLOAT32);
+    read(elements, DType.FLOAT32);
     return elements;
   }
 
   /** A copy of its elements. */
   public double[] toDoubleArray() {
     double[] elements = new double[javaLength()];
-    read(elements, elements.length, DType.FLOAT64);
+    read(elements, DType.FLOAT64);
     return elements;
   }
 
   /** A copy of its elements. */
   public int[] toIntArray() {
     int[] elements = new int[javaLength()];
-    read(elements, elements.length, DType.INT32);
+    read(elements, DType.INT32);
     return elements;
   }
 
   /** A copy of its elements. */
   public long[] toLongArray() {
     long[] elements = new long[javaLength()];
-    read(elements, elements.length, DType.INT64);
+    read(elements, DType.INT64);
     return elements;
   }
 
@@ -184,13 +185,13 @@ public final class NDArray extends NativeObject {
     int position = checkedPosition(source, shape, dtype);
     int bytes = (int) (shape.size() * dtype.bytes());
     if (source.isDirect()) {
-      Native.writeArray(this, source, position, shape.size());
+      Native.writeArray(this, source, BYTES, position);
     } else if (source.hasArray()) {
-      Native.writeArray(this, source.array(), source.arrayOffset() + position, shape.size());
+      Native.writeArray(this, source.array(), BYTES, source.arrayOffset() + position);
     } else {
       byte[] copy = new byte[bytes];
       source.duplicate().get(copy);
-      Native.writeArray(this, copy, 0, shape.size());
+      Native.writeArray(this, copy, BYTES, 0);
     }
     source.position(position + bytes);
     return this;
@@ -205,10 +206,9 @@ public final class NDArray extends NativeObject {
     DType dtype = dtype();
     int position = checkedPosition(destination, shape, dtype);
     if (destination.isDirect()) {
-      Native.readArray(this, destination, position, shape.size());
+      Native.readArray(this, destination, BYTES, position);
     } else {
-      Native.readArray(
-          this, destination.array(), destination.arrayOffset() + position, shape.size());
+      Native.readArray(this, destination.array(), BYTES, destination.arrayOffset() + position);
     }
     destination.position(position + (int) (shape.size() * dtype.bytes()));
   }
@@ -336,20 +336,20 @@ public final class NDArray extends NativeObject {
     }
   }
 
-  private void read(Object elements, int count, DType wanted) {
+  private void read(Object elements, DType wanted) {
     if (dtype() == wanted && storageType() == StorageType.DENSE) {
-      Native.readArray(this, elements, 0, count);
+      Native.readArray(this, elements, wanted.ordinal(), 0);
       return;
     }
     try (NDArray converted = zeros(shape(), wanted, Device.cpu())) {
-      Native.readArray(converted.copyFrom(this), elements, 0, count);
+      Native.readArray(converted.copyFrom(this), elements, wanted.ordinal(), 0);
     }
   }
 
   private NDArray write(Object elements, int count, DType given) {
     if (dtype() == given && storageType() == StorageType.DENSE) {
       requireCount(shape(), count);
-      Native.writeArray(this, elements, 0, count);
+      Native.writeArray(this, elements, given.ordinal(), 0);
       return this;
     }
     try (NDArray source = of(elements, count, given, shape())) {

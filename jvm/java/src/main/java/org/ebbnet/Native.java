@@ -75,9 +75,9 @@ final class Native {
 
   static native long shareArray(NativeObject array);
 
-  static native void writeArray(NativeObject array, Object source, long offset, long count);
+  static native void writeArray(NativeObject array, Object source, int holderType, int offset);
 
-  static native void readArray(NativeObject array, Object destination, long offset, long count);
+  static native void readArray(NativeObject array, Object destination, int holderType, int offset);
 
   static native long wrapBuffer(Object buffer, long offset, long[] shape, int code, int bits);
 

@@ -2,6 +2,7 @@ package org.ebbnet;
 
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
+import java.util.concurrent.locks.LockSupport;
 import javax.management.JMException;
 import javax.management.ObjectName;
 
@@ -13,6 +14,11 @@ import javax.management.ObjectName;
 final class Pressure {
   /** The least growth that prompts a collection. Zero turns them off. */
   private static final long FLOOR = Long.getLong("ebbnet.collectAfterMiB", 64) << 20;
+
+  private static final int ATTEMPTS = 8;
+
+  /** It has lived through the last collection, so only one of the whole heap finds it dead. */
+  private static Object witness = new Object();
 
   private static volatile long threshold = FLOOR == 0 ? Long.MAX_VALUE : FLOOR;
   private static volatile long collections;
@@ -35,9 +41,12 @@ final class Pressure {
   }
 
   static synchronized void collect() {
-    WeakReference<Object> witness = new WeakReference<>(new Object());
+    WeakReference<Object> watched = new WeakReference<>(witness);
+    witness = new Object();
     System.gc();
-    if (witness.get() != null) {
+    // The JVM drops a request while another library has an array pinned.
+    for (int attempt = 0; attempt < ATTEMPTS && watched.get() != null; attempt++) {
+      LockSupport.parkNanos(attempt * 1_000_000L);
       collectByCommand();
     }
     Lifetime.endUnreachable();

@@ -50,7 +50,9 @@ class ModuleTest extends NativeTest {
       Ebbnet.seed(1);
       Module module = network().initialize(Initializer.xavier());
       module.fit(Batches.shuffled(points(500, 1), 32, new Random(1)), optimizer, 15);
-      assertTrue(module.score(Batches.of(unseen, 64), LABEL, Metric.accuracy()) > 0.9);
+      // Small steps at the end let the moving statistics catch up with the weights.
+      module.fit(Batches.of(points(500, 1), 250), optimizer.learningRate(0.002), 30);
+      assertEquals(1, module.score(Batches.of(unseen, 64), LABEL, Metric.accuracy()), 0.05);
       assertTrue(module.score(Batches.of(unseen, 64), LABEL, Metric.crossEntropy()) < 0.25);
 
       module.save(folder.resolve("net"), 15);
