@@ -205,6 +205,46 @@ std::vector<StorageType> CustomProperty::output_storages(std::span<const Storage
   return storages;
 }
 
+std::vector<StorageType> CustomProperty::gradient_storages(std::span<const StorageType> inputs,
+                                                           std::span<const StorageType> outputs) const {
+  std::vector<StorageType> storages(outputs.size() + argument_count_);
+  if (std::ranges::count(inputs, StorageType::dense) == std::ssize(inputs)) return storages;
+  if (!callbacks_.has(kCustomOpPropBackwardInferStorageType)) return storages;
+
+  using Role = CustomInstance::Role;
+  std::vector<int> codes;
+  std::vector<int> roles;
+  std::vector<std::pair<size_t, size_t>> answers;  // a position in `storages`, and its position in `codes`
+  const auto add = [&](Role role, int code) {
+    roles.push_back(static_cast<int>(role));
+    codes.push_back(code);
+  };
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!read_by_backward_[i]) continue;
+    answers.emplace_back(i, codes.size());
+    add(Role::output_gradient, static_cast<int>(StorageType::dense));
+  }
+  for (size_t i = 0; i < argument_count_; ++i) {
+    if (read_by_backward_[outputs.size() + i]) add(Role::argument, static_cast<int>(inputs[i]));
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (read_by_backward_[storages.size() + i]) add(Role::output, static_cast<int>(outputs[i]));
+  }
+  for (size_t i = 0; i < argument_count_; ++i) {
+    answers.emplace_back(outputs.size() + i, codes.size());
+    add(Role::argument_gradient, -1);
+  }
+  for (const StorageType state : inputs.subspan(argument_count_)) add(Role::state, static_cast<int>(state));
+
+  using Infer = int (*)(int count, int* storages, int* roles, void* state);
+  check(callbacks_.call<Infer>(kCustomOpPropBackwardInferStorageType, static_cast<int>(codes.size()),
+                               codes.data(), roles.data()),
+        "infer_storage_type_backward");
+  for (const auto& [place, code] : answers)
+    storages[place] = storage_type_from_code(std::max(codes[code], 0));
+  return storages;
+}
+
 void CustomInstance::Operands::add(Role role, Array array) {
   arrays.push_back(std::move(array));
   roles.push_back(static_cast<int>(role));

@@ -52,6 +52,9 @@ class CustomProperty {
   void infer_types(Inference& node) const;
   // The outputs' storage, for inputs that have this. The caller's code is asked only if one is sparse.
   std::vector<StorageType> output_storages(std::span<const StorageType> inputs) const;
+  // Likewise for the outputs' gradients and then the arguments'. `outputs` is the result of the above.
+  std::vector<StorageType> gradient_storages(std::span<const StorageType> inputs,
+                                             std::span<const StorageType> outputs) const;
 
   // For each output's gradient, each argument and each output, in that order: whether backward reads it.
   const std::vector<bool>& read_by_backward() const { return read_by_backward_; }

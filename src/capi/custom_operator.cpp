@@ -86,22 +86,27 @@ Array array_of(const Value& value) {
 }
 
 // backward.saved has the arguments, the outputs and the states. What backward does not read is empty.
-Values differentiate(Lease& lease, const std::vector<TensorType>& output_types, const Backward& backward) {
+Values differentiate(Lease& lease, const std::vector<TensorType>& output_types,
+                     std::span<const StorageType> input_storages,
+                     std::span<const StorageType> output_storages, const Backward& backward) {
   const CustomInstance& instance = lease.instance();
   const size_t arguments = instance.property().argument_count();
   const size_t outputs = output_types.size();
+  const std::vector<StorageType> storages =
+      instance.property().gradient_storages(input_storages, output_storages);
   CustomInstance::Operands operands;
   for (size_t i = 0; i < outputs; ++i) {
     const bool is_zero = !backward.gradients[i] && instance.property().read_by_backward()[i];
-    operands.add(Role::output_gradient,
-                 is_zero ? Array::zeros(output_types[i]) : array_of(backward.gradients[i]));
+    operands.add(Role::output_gradient, is_zero ? Array::zeros(output_types[i], {}, storages[i])
+                                                : array_of(to_storage(backward.gradients[i], storages[i])));
   }
   for (size_t i = 0; i < arguments + outputs; ++i) {
     operands.add(i < arguments ? Role::argument : Role::output, array_of(backward.saved[i]));
   }
   std::vector<Array> gradients;
   for (size_t i = 0; i < arguments; ++i) {
-    operands.add(Role::argument_gradient, gradients.emplace_back(Array::zeros(instance.input_types()[i])));
+    operands.add(Role::argument_gradient,
+                 gradients.emplace_back(Array::zeros(instance.input_types()[i], {}, storages[outputs + i])));
   }
   const auto elements_of = [](const Array& array) {
     return array.is_sparse() ? array.value().sparse()->values.storage : array.read().storage;
@@ -121,7 +126,7 @@ Values differentiate(Lease& lease, const std::vector<TensorType>& output_types, 
   }
   Values results;
   for (size_t i = 0; i < arguments; ++i)
-    results.push_back(backward.wants(i) ? Value(gradients[i].read()) : Value());
+    results.push_back(backward.wants(i) ? gradients[i].value() : Value());
   return results;
 }
 
@@ -131,9 +136,9 @@ Values lower_custom(const CustomParams& p, const Call& call) {
   const std::vector<TensorType> output_types = output_types_of(property, call);
   CustomInstance::Operands operands;
   for (size_t i = 0; i < arguments; ++i) operands.add(Role::argument, array_of(call[i]));
-  std::vector<StorageType> storages;
-  for (const Value& input : call.inputs) storages.push_back(storage_of(input));
-  storages = property.output_storages(storages);
+  std::vector<StorageType> input_storages;
+  for (const Value& input : call.inputs) input_storages.push_back(storage_of(input));
+  const std::vector<StorageType> storages = property.output_storages(input_storages);
   for (size_t i = 0; i < output_types.size(); ++i)
     operands.add(Role::output, Array::zeros(output_types[i], {}, storages[i]));
   for (size_t i = arguments; i < call.size(); ++i) operands.add(Role::state, array_of(call[i]));
@@ -158,8 +163,8 @@ Values lower_custom(const CustomParams& p, const Call& call) {
   const bool needs_head = std::count(first, first + std::ssize(output_types), true) > 0;
   return with_gradient(
       call.inputs, outputs, saved,
-      [lease, output_types](const Backward& backward) {
-        return differentiate(*lease, output_types, backward);
+      [lease, output_types, input_storages, storages](const Backward& backward) {
+        return differentiate(*lease, output_types, input_storages, storages, backward);
       },
       needs_head ? GradientKind::ordinary : GradientKind::loss);
 }

@@ -43,8 +43,8 @@ Tensor float_tensor(std::span<const float> numbers) {
 }
 
 std::shared_ptr<const SparseTensor> as_matrix(std::span<const LibSvmRow> rows, int64_t features) {
-  PlaceList starts = {0};
-  PlaceList columns;
+  IndexList starts = {0};
+  IndexList columns;
   std::vector<float> values;
   for (const LibSvmRow& row : rows) {
     for (const auto& [column, value] : row.features) {

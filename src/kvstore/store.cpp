@@ -172,12 +172,12 @@ void Store::pull_with_sparse(std::span<const Item> items) {
 void Store::pull_rows(std::span<const Item> items, std::span<const Array> rows) {
   const std::vector<Array> sources = stored_arrays(items);
   const EagerTracer tracer(cpu_device());
-  std::vector<PlaceList> lists;
+  std::vector<IndexList> lists;
   for (size_t i = 0; i < items.size(); ++i) {
     require(items[i].array.storage() == StorageType::row_sparse,
             "rows of {} can be pulled only into a row_sparse array, but this one has {} storage",
             describe(items[i].key), items[i].array.storage());
-    const PlaceList& list = lists.emplace_back(distinct(host_indices(rows[i].value())));
+    const IndexList& list = lists.emplace_back(distinct(host_indices(rows[i].value())));
     if (!list.empty() && (list.front() < 0 || list.back() >= sources[i].shape()[0])) {
       fail("{} has shape {}, and so no row {}", describe(items[i].key), sources[i].shape(),
            list.front() < 0 ? list.front() : list.back());

@@ -78,7 +78,7 @@ void SparseBuffer::write(const Value& value) {
 void SparseBuffer::write_rows(IndexSpan rows, const Tensor& values) {
   const EagerTracer tracer(cpu_device());
   const std::lock_guard lock(mutex_);
-  const PlaceList positions = find_places(Value(canonical()), rows);
+  const IndexList positions = find_places(Value(canonical()), rows);
   if (std::ranges::find(positions, -1) == positions.end()) {
     own_values();
     return copy_rows(values, positions, canonical_->values.data());
@@ -87,7 +87,7 @@ void SparseBuffer::write_rows(IndexSpan rows, const Tensor& values) {
   constexpr int64_t rows_per_stored_row = 32;
   Value grown = replace_rows(Value(canonical_), rows, Value(values));
   if (std::ssize(stored_indices(grown)) * rows_per_stored_row >= grown.dim(0)) {
-    PlaceList all(static_cast<size_t>(grown.dim(0)));
+    IndexList all(static_cast<size_t>(grown.dim(0)));
     std::iota(all.begin(), all.end(), 0);
     grown = from_places(StorageType::row_sparse, grown.shape(), all, to_storage(grown, StorageType::dense));
   }

@@ -66,7 +66,8 @@ std::vector<StorageType> infer_gradient_storage(const Graph& graph, std::span<co
   std::vector<StorageType> gradients(entries.size());
   std::vector<bool> reached(entries.size());
   const auto add_share = [&](int entry, StorageType share) {
-    gradients[entry] = !reached[entry] || gradients[entry] == share ? share : StorageType::dense;
+    const bool adds_rows = gradients[entry] == share && share == StorageType::row_sparse;
+    gradients[entry] = !reached[entry] || adds_rows ? share : StorageType::dense;
     reached[entry] = true;
   };
   for (const int entry : graph.outputs) add_share(entry, entries[entry]);

@@ -14,7 +14,8 @@ bool asks_for_sparse(const Graph& graph, bool differentiates);
 
 // For each entry. `variables` follows graph.variables.
 std::vector<StorageType> infer_storage(const Graph& graph, std::span<const StorageType> variables);
-// For each entry's gradient, given the result of the above. It is sparse if every reader's share is.
+// For each entry's gradient, given the result of the above. The shares of several readers stay sparse only if
+// all are row-sparse.
 std::vector<StorageType> infer_gradient_storage(const Graph& graph, std::span<const StorageType> entries);
 
 }  // namespace ebb

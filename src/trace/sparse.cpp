@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "tensor/grouping.h"
 #include "trace/arrays.h"
 #include "trace/gradient.h"
 
@@ -30,19 +31,24 @@ Value spread_leading(const Value& values, IndexSpan indices, int64_t count, bool
   return put_along_axis(zeros, leading_indices(indices, values.rank()), values, 0, accumulate);
 }
 
-PlaceList positions_in(IndexSpan stored, IndexSpan places) {
-  PlaceList positions;
+IndexList positions_in(IndexSpan stored, IndexSpan places) {
+  IndexList positions;
   positions.reserve(places.size());
+  auto found = stored.begin();
   for (const int64_t place : places) {
-    const auto found = std::ranges::lower_bound(stored, place);
+    // Places often rise, and are then mostly near the one before.
+    if (found != stored.end() && *found < place) ++found;
+    const bool is_bound =
+        (found == stored.end() || *found >= place) && (found == stored.begin() || found[-1] < place);
+    if (!is_bound) found = std::ranges::lower_bound(stored, place);
     positions.push_back(found != stored.end() && *found == place ? found - stored.begin() : -1);
   }
   return positions;
 }
 
-PlaceList places_of(const SparseTensor& parts) {
+IndexList places_of(const SparseTensor& parts) {
   const IndexSpan indices = index_span(parts.indices);
-  PlaceList places(indices.begin(), indices.end());
+  IndexList places(indices.begin(), indices.end());
   if (parts.storage != StorageType::csr) return places;
   const int64_t* starts = parts.starts.as<int64_t>();
   int64_t* place = places.data();
@@ -62,11 +68,11 @@ Value densify(const Value& x) {
 }
 
 // The numbers of the runs of `width` elements that are not all zero.
-PlaceList nonzero_runs(const Value& x, int64_t width) {
+IndexList nonzero_runs(const Value& x, int64_t width) {
   const Tensor flags = host_tensor(cast(x, DType::boolean));
   const auto* first = flags.as<unsigned char>();
   const int64_t count = x.elements();
-  PlaceList runs;
+  IndexList runs;
   for (int64_t at = 0; at < count; at = (runs.back() + 1) * width) {
     const void* found = std::memchr(first + at, 1, static_cast<size_t>(count - at));
     if (found == nullptr) break;
@@ -87,7 +93,7 @@ bool is_plain_zero(const Value& x) {
 
 Value sparsify(const Value& x, StorageType storage) {
   if (is_plain_zero(x)) return sparse_zeros(x.type(), storage);
-  const PlaceList places = nonzero_runs(x, storage == StorageType::csr ? 1 : x.shape().product(1, x.rank()));
+  const IndexList places = nonzero_runs(x, storage == StorageType::csr ? 1 : x.shape().product(1, x.rank()));
   const bool is_full = storage == StorageType::row_sparse && std::ssize(places) == x.dim(0);
   return from_places(storage, x.shape(), places, is_full ? x : values_at(x, storage, x.shape(), places));
 }
@@ -96,15 +102,15 @@ Value csr_from_rows(const Value& x) {
   const Value compact = sparsify(stored_values(x), StorageType::csr);
   const int64_t width = x.dim(1);
   const IndexSpan rows = stored_indices(x);
-  PlaceList places = stored_places(compact);
+  IndexList places = stored_places(compact);
   for (int64_t& place : places) place = rows[place / width] * width + place % width;
   return from_places(StorageType::csr, x.shape(), places, stored_values(compact));
 }
 
 Value rows_from_csr(const Value& x) {
   const IndexSpan starts = row_starts(x);
-  PlaceList rows;
-  PlaceList kept_starts = {0};
+  IndexList rows;
+  IndexList kept_starts = {0};
   for (int64_t row = 0; row < x.dim(0); ++row) {
     if (starts[row] == starts[row + 1]) continue;
     rows.push_back(row);
@@ -123,10 +129,10 @@ Value converted(const Value& x, StorageType storage) {
 
 Value stored_values_at(const Value& x, IndexSpan places) {
   const Value values = stored_values(x);
-  const PlaceList positions = find_places(x, places);
+  const IndexList positions = find_places(x, places);
   if (std::ranges::find(positions, -1) == positions.end()) return take_leading(values, positions);
-  PlaceList sources;
-  PlaceList targets;
+  IndexList sources;
+  IndexList targets;
   for (size_t i = 0; i < positions.size(); ++i) {
     if (positions[i] < 0) continue;
     sources.push_back(positions[i]);
@@ -153,13 +159,13 @@ IndexSpan index_span(const Tensor& indices) {
   return {indices.as<int64_t>(), static_cast<size_t>(indices.shape().elements())};
 }
 
-PlaceList host_indices(const Value& indices) {
+IndexList host_indices(const Value& indices) {
   const Tensor tensor = host_tensor(cast(stop_gradient(indices), DType::int64));
   const IndexSpan elements = index_span(tensor);
   return {elements.begin(), elements.end()};
 }
 
-PlaceList distinct(PlaceList places) {
+IndexList distinct(IndexList places) {
   std::sort(places.data(), places.data() + places.size());
   places.erase(std::unique(places.begin(), places.end()), places.end());
   return places;
@@ -168,12 +174,12 @@ PlaceList distinct(PlaceList places) {
 Value stored_values(const Value& x) { return Value(x.sparse()->values); }
 IndexSpan stored_indices(const Value& x) { return index_span(x.sparse()->indices); }
 IndexSpan row_starts(const Value& x) { return index_span(x.sparse()->starts); }
-PlaceList stored_places(const Value& x) { return places_of(*x.sparse()); }
+IndexList stored_places(const Value& x) { return places_of(*x.sparse()); }
 
-PlaceList find_places(const Value& x, IndexSpan places) {
+IndexList find_places(const Value& x, IndexSpan places) {
   if (storage_of(x) == StorageType::csr) return positions_in(stored_places(x), places);
   const IndexSpan rows = stored_indices(x);
-  return std::ssize(rows) == x.dim(0) ? PlaceList(places.begin(), places.end()) : positions_in(rows, places);
+  return std::ssize(rows) == x.dim(0) ? IndexList(places.begin(), places.end()) : positions_in(rows, places);
 }
 
 Value sparse_zeros(const TensorType& type, StorageType storage) {
@@ -193,8 +199,8 @@ Value from_places(StorageType storage, const Shape& shape, IndexSpan places, con
   if (storage == StorageType::row_sparse) {
     return make({storage, {shape, values.dtype()}, host_tensor(values), index_tensor(places), {}});
   }
-  PlaceList starts(static_cast<size_t>(shape[0]) + 1);
-  PlaceList columns;
+  IndexList starts(static_cast<size_t>(shape[0]) + 1);
+  IndexList columns;
   columns.reserve(places.size());
   const int64_t width = shape[1];
   for (const int64_t place : places) {
@@ -206,11 +212,11 @@ Value from_places(StorageType storage, const Shape& shape, IndexSpan places, con
 }
 
 Value from_repeated_places(StorageType storage, const Shape& shape, IndexSpan places, const Value& values) {
-  const PlaceList kept = distinct({places.begin(), places.end()});
-  const bool repeats = kept.size() < places.size();
+  const Grouping groups(places);
+  const bool repeats = groups.keys.size() < places.size();
   return from_places(
-      storage, shape, kept,
-      spread_leading(stop_gradient(values), positions_in(kept, places), std::ssize(kept), repeats));
+      storage, shape, groups.keys,
+      spread_leading(stop_gradient(values), groups.numbers(), std::ssize(groups.keys), repeats));
 }
 
 Value with_values(const Value& x, const Value& values) {
@@ -242,7 +248,7 @@ Value values_at(const Value& x, StorageType storage, const Shape& shape, IndexSp
   if (x.shape() == shape) return take_leading(elements, places);
   const int64_t width = x.rank() > 0 ? x.dim(-1) : 1;
   const bool has_rows = x.rank() > 1 && x.dim(0) > 1;
-  PlaceList offsets;
+  IndexList offsets;
   offsets.reserve(places.size());
   for (const int64_t place : places) {
     offsets.push_back((has_rows ? place / shape[1] * width : 0) + (width > 1 ? place % shape[1] : 0));
@@ -255,9 +261,9 @@ Value rows_at(const Value& x, IndexSpan rows) {
 }
 
 Value retain_rows(const Value& x, IndexSpan rows) {
-  PlaceList kept(rows.begin(), rows.end());
+  IndexList kept(rows.begin(), rows.end());
   if (storage_of(x) == StorageType::row_sparse) {
-    const PlaceList positions = find_places(x, rows);
+    const IndexList positions = find_places(x, rows);
     kept.clear();
     for (size_t i = 0; i < rows.size(); ++i) {
       if (positions[i] >= 0) kept.push_back(rows[i]);
@@ -272,17 +278,17 @@ Value replace_rows(const Value& x, IndexSpan rows, const Value& values) {
     return put_along_axis(base, leading_indices(positions, x.rank()), stop_gradient(values), 0, false);
   };
   if (!x.sparse()) return put(stop_gradient(x), rows);
-  PlaceList all;
+  IndexList all;
   std::ranges::set_union(stored_indices(x), rows, std::back_inserter(all));
   return from_places(StorageType::row_sparse, x.shape(), all, put(rows_at(x, all), positions_in(all, rows)));
 }
 
 Value sparse_sum(std::span<const Value> terms) {
   if (terms.size() == 1) return stop_gradient(terms[0]);
-  PlaceList places;
+  IndexList places;
   Values values;
   for (const Value& term : terms) {
-    const PlaceList own = stored_places(term);
+    const IndexList own = stored_places(term);
     places.insert(places.end(), own.begin(), own.end());
     values.push_back(stored_values(term));
   }
@@ -296,7 +302,7 @@ Value add_keeping_storage(const Value& a, const Value& b) {
 }
 
 Value to_storage(const Value& x, StorageType storage) {
-  if (storage_of(x) == storage) return x;
+  if (!x || storage_of(x) == storage) return x;
   check_storage_shape(x.shape(), storage);
   return converted(stop_gradient(x), storage).with_edge(x.edge());
 }

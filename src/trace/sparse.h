@@ -3,8 +3,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "tensor/index_list.h"
 #include "tensor/sparse.h"
 #include "trace/value.h"
 
@@ -12,8 +12,6 @@ namespace ebb {
 
 // A place is what a format stores or leaves out as a whole: a row of a row-sparse array, or the row-major
 // position of an element of a CSR matrix.
-using PlaceList = std::vector<int64_t>;
-using IndexSpan = std::span<const int64_t>;
 
 StorageType storage_of(const Value& x);
 bool any_is_sparse(std::span<const Value> values);
@@ -22,18 +20,18 @@ bool any_is_sparse(std::span<const Value> values);
 Tensor index_tensor(IndexSpan indices);
 IndexSpan index_span(const Tensor& indices);
 // The elements of an array of any type, in row-major order.
-PlaceList host_indices(const Value& indices);
+IndexList host_indices(const Value& indices);
 // In rising order, and each once.
-PlaceList distinct(PlaceList places);
+IndexList distinct(IndexList places);
 
 // ---- The parts of a sparse value. The spans last as long as it does.
 
 Value stored_values(const Value& x);
 IndexSpan stored_indices(const Value& x);
 IndexSpan row_starts(const Value& x);
-PlaceList stored_places(const Value& x);
+IndexList stored_places(const Value& x);
 // For each place, its position among those stored, or -1.
-PlaceList find_places(const Value& x, IndexSpan places);
+IndexList find_places(const Value& x, IndexSpan places);
 
 // ---- Making sparse values
 
@@ -62,7 +60,7 @@ Value replace_rows(const Value& x, IndexSpan rows, const Value& values);
 Value sparse_sum(std::span<const Value> terms);
 // a + b, which is sparse if both have one sparse storage and neither needs a gradient.
 Value add_keeping_storage(const Value& a, const Value& b);
-// From dense storage, what is all zero is left out.
+// From dense storage, what is all zero is left out. An empty value stays so.
 Value to_storage(const Value& x, StorageType storage);
 // As cast(), and keeps a sparse value sparse.
 Value cast_stored(const Value& x, DType dtype);

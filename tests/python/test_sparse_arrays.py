@@ -82,7 +82,9 @@ def test_parts_that_do_not_fit_are_refused_when_checked_or_used(make, message):
 def test_the_c_functions_keep_the_type_of_the_indices():
     handle = ctypes.c_void_p()
     shape, int32 = (ctypes.c_int64 * 2)(4, 2), (ctypes.c_int * 1)(4)
-    check_call(_LIB.MXNDArrayCreateSparseEx64(1, shape, 2, 1, 0, 0, 0, 1, int32, None, None, ctypes.byref(handle)))
+    check_call(
+        _LIB.MXNDArrayCreateSparseEx64(1, shape, 2, 1, 0, 0, 0, 1, int32, None, None, ctypes.byref(handle))
+    )
     array = sparse.RowSparseNDArray(handle)
     values, rows = mx.nd.array([5, 6]), mx.nd.array([3])
     check_call(_LIB.MXNDArraySyncCopyFromNDArray(handle, values.handle, -1))
@@ -133,7 +135,9 @@ def libsvm(tmp_path, text, **options):
 
 def test_libsvm_rows_come_as_csr_batches_that_wrap_round(tmp_path):
     text = b"\xef\xbb\xbf# title\r\n+1 2:0.5 0:2\r\n\r\n-1 qid:4\r\n3 1:1e1 # note"
-    batches = [(batch.data[0], batch.label[0].asnumpy().tolist(), batch.pad) for batch in libsvm(tmp_path, text)]
+    batches = [
+        (batch.data[0], batch.label[0].asnumpy().tolist(), batch.pad) for batch in libsvm(tmp_path, text)
+    ]
     assert [data.stype for data, _, _ in batches] == ["csr", "csr"]
     assert [(data.asnumpy().tolist(), labels, pad) for data, labels, pad in batches] == [
         ([[2, 0, 0.5], [0, 0, 0]], [1, -1], 0),
@@ -150,7 +154,11 @@ def test_libsvm_labels_from_a_file_of_their_own_are_sparse(tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [(b"1 3:1", "index 3 is outside"), (b"1 0:x", "'x' is not a number"), (b"1 1:1 1:2", "index 1 comes twice")],
+    [
+        (b"1 3:1", "index 3 is outside"),
+        (b"1 0:x", "'x' is not a number"),
+        (b"1 1:1 1:2", "index 1 comes twice"),
+    ],
 )
 def test_a_bad_libsvm_line_is_named(tmp_path, line, message):
     with pytest.raises(mx.MXNetError, match=f"line 2: {message}"):

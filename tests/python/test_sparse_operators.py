@@ -1,7 +1,6 @@
 """Operators, gradients and optimizers on sparse arrays, against NumPy."""
 
 import contextlib
-import ctypes
 import itertools
 
 import ebbnet
@@ -19,14 +18,13 @@ HUGE = 2 * 10**9
 @contextlib.contextmanager
 def little_memory():
     """Makes a dense copy of a large array an error."""
-    library = mx.base._LIB
-    mx.base.check_call(library.MXStorageEmptyCache(1, 0))
-    library.EbbSetMemoryLimit(ctypes.c_uint64(ebbnet.memory().tensor_bytes + (2 << 20)))
+    mx.base.check_call(mx.base._LIB.MXStorageEmptyCache(1, 0))
+    ebbnet.set_memory_limit(ebbnet.memory().tensor_bytes + (2 << 20))
     try:
         yield
         nd.waitall()
     finally:
-        library.EbbSetMemoryLimit(ctypes.c_uint64(0))
+        ebbnet.set_memory_limit(None)
 
 
 def sample(shape, seed=0):
@@ -64,7 +62,6 @@ A, B = sample((6, 5), 1), sample((6, 5), 2)
         (lambda a, b: a * b, A * B, True),
         (lambda a, b: nd.elemwise_mul(nd.array(B), a), A * B, True),
         (lambda a, b: nd.elemwise_add(nd.array(B), a), A + B, False),
-        (lambda a, b: nd.add_n(a, b, a), 2 * A + B, True),
         (lambda a, b: nd.zeros_like(a), 0 * A, True),
         (lambda a, b: nd.transpose(a), A.T, False),
         (lambda a, b: nd.sum(a, axis=0), A.sum(0), False),
@@ -75,6 +72,11 @@ A, B = sample((6, 5), 1), sample((6, 5), 2)
 )
 def test_a_result_is_sparse_where_zeros_stay_zero(stype, function, expected, stays_sparse):
     check(function(stored(A, stype), stored(B, stype)), stype if stays_sparse else "default", expected)
+
+
+def test_add_n_of_row_sparse_arrays_is_row_sparse():
+    a = stored(A, "row_sparse")
+    check(nd.add_n(a, stored(B, "row_sparse"), a), "row_sparse", 2 * A + B)
 
 
 def test_csr_rows_are_sliced_taken_joined_scaled_and_counted():
@@ -90,7 +92,14 @@ def test_csr_rows_are_sliced_taken_joined_scaled_and_counted():
 
 
 @pytest.mark.parametrize(
-    "stypes", [("csr", "default"), ("csr", "row_sparse"), ("default", "csr"), ("csr", "csr"), ("row_sparse", "default")]
+    "stypes",
+    [
+        ("csr", "default"),
+        ("csr", "row_sparse"),
+        ("default", "csr"),
+        ("csr", "csr"),
+        ("row_sparse", "default"),
+    ],
 )
 @pytest.mark.parametrize(("flip_a", "flip_b"), list(itertools.product([False, True], repeat=2)))
 @pytest.mark.parametrize("wanted", [0, 1])
@@ -213,7 +222,9 @@ def test_a_lazy_update_leaves_the_other_rows(update, states, options, rule, styp
     weight = stored(A + 2, stype)
     before = weight.copy()
     states = [nd.zeros((6, width), stype=stype) for width in states]
-    result = update(weight, stored(B, "row_sparse"), *states, lr=0.5, out=weight if in_place else None, **options)
+    result = update(
+        weight, stored(B, "row_sparse"), *states, lr=0.5, out=weight if in_place else None, **options
+    )
     touched = B.any(1, keepdims=True) | (update is nd.ftrl_update and stype == "default")
     assert result.stype == stype
     assert_allclose(result.asnumpy(), np.where(touched, rule(A + 2, B), A + 2), rtol=1e-4, atol=1e-5)
@@ -223,7 +234,9 @@ def test_a_lazy_update_leaves_the_other_rows(update, states, options, rule, styp
 
 
 def test_without_lazy_update_every_row_decays():
-    result = nd.sgd_update(stored(A, "row_sparse"), stored(B, "row_sparse"), lr=0.5, wd=0.1, lazy_update=False)
+    result = nd.sgd_update(
+        stored(A, "row_sparse"), stored(B, "row_sparse"), lr=0.5, wd=0.1, lazy_update=False
+    )
     check(result, "row_sparse", A - 0.5 * (B + 0.1 * A))
 
 
@@ -232,7 +245,9 @@ def test_simple_bind_makes_sparse_arguments_gradients_and_outputs():
     table = mx.sym.contrib.SparseEmbedding(mx.sym.var("i"), mx.sym.var("table"), input_dim=4, output_dim=2)
     graph = mx.sym.Group([mx.sym.dot(x, w), x * 2, table])
     requests = {"w": "write", "table": "write"}
-    executor = graph.simple_bind(mx.cpu(), requests, stype_dict={"w": "row_sparse"}, x=(6, 5), w=(5, 6), i=(1,))
+    executor = graph.simple_bind(
+        mx.cpu(), requests, stype_dict={"w": "row_sparse"}, x=(6, 5), w=(5, 6), i=(1,)
+    )
     assert [array.stype for array in executor.arg_arrays] == ["csr", "row_sparse", "default", "default"]
     product, doubled, _ = executor.forward(True, x=stored(A, "csr"), w=nd.array(B.T), i=nd.array([2]))
     executor.backward([nd.ones((6, 6)), nd.ones((6, 5)), nd.ones((1, 2))])
@@ -240,6 +255,38 @@ def test_simple_bind_makes_sparse_arguments_gradients_and_outputs():
     check(doubled, "csr", 2 * A)
     check(executor.grad_dict["w"], "row_sparse", A.T @ np.ones((6, 6)))
     check(executor.grad_dict["table"], "row_sparse", [[0, 0], [0, 0], [1, 1], [0, 0]])
+
+
+def test_a_custom_operator_chooses_the_storage_of_its_results():
+    seen = []
+
+    class Double(mx.operator.CustomOp):
+        def forward(self, is_train, req, in_data, out_data, aux):
+            self.assign(out_data[0], req[0], in_data[0] * 2)
+
+        def backward(self, req, out_grad, in_data, out_data, in_grad, aux):
+            seen.extend(arrays[0].stype for arrays in (out_grad, in_data, in_grad))
+            self.assign(in_grad[0], req[0], out_grad[0] * 2)
+
+    @mx.operator.register("sparse_double")
+    class DoubleProperty(mx.operator.CustomOpProp):
+        def infer_storage_type(self, in_stype):
+            return in_stype, in_stype, []
+
+        def infer_storage_type_backward(self, ograd_stype, in_stype, out_stype, igrad_stype, aux_stype):
+            return ograd_stype, in_stype, out_stype, ["row_sparse"], []
+
+        def create_operator(self, ctx, shapes, dtypes):
+            return Double()
+
+    x = stored(A, "csr")
+    x.attach_grad()
+    with mx.autograd.record():
+        y = nd.Custom(x, op_type="sparse_double")
+    y.backward(stored(B, "csr"))
+    check(y, "csr", 2 * A)
+    check(x.grad, "csr", 2 * B)
+    assert seen == ["default", "csr", "row_sparse"]
 
 
 EDGES = np.array([[0, 1, 2, 3], [4, 0, 0, 5], [0, 0, 0, 6], [7, 8, 0, 0]])
@@ -265,7 +312,9 @@ def test_sampling_follows_edges_of_the_graph():
     assert_array_equal(edges.data.asnumpy(), EDGES[0, vertices.asnumpy()[1:3]])
 
     chances = nd.array([0.25, 0.5, 0, 0.25])
-    vertices, edges, kept, distances = nd.contrib.dgl_csr_neighbor_non_uniform_sample(graph(), chances, seeds, **options)
+    vertices, edges, kept, distances = nd.contrib.dgl_csr_neighbor_non_uniform_sample(
+        graph(), chances, seeds, **options
+    )
     assert vertices.asnumpy().tolist() == [0, 1, 3, 0, 3]
     assert (kept.asnumpy().tolist(), distances.asnumpy().tolist()) == ([0.25, 0.5, 0.25, 0], [0, 1, 1, 0])
     _, mapping = nd.contrib.dgl_graph_compact(edges, vertices, graph_sizes=(3,), return_mapping=True)

@@ -1,8 +1,8 @@
 // Products with a CSR matrix, at a cost that follows its stored elements.
 #include <algorithm>
-#include <numeric>
 
 #include "ops/sparse/storage.h"
+#include "tensor/grouping.h"
 
 namespace ebb {
 namespace {
@@ -31,9 +31,7 @@ Value multiply_rows(const Value& matrix, const Value& table) {
     const int64_t last =
         std::max(std::ranges::upper_bound(starts, begin + budget) - starts.begin() - 1, first + 1);
     Value band = full({last - first, width}, 0, dtype);
-    PlaceList targets;
-    for (int64_t row = first; row < last; ++row)
-      targets.resize(static_cast<size_t>(starts[row + 1] - begin), row - first);
+    const IndexList targets = run_numbers(starts.subspan(first, last - first + 1));
     // One long row takes several turns.
     for (int64_t done = 0; done < std::ssize(targets); done += budget) {
       const int64_t count = std::min(budget, std::ssize(targets) - done);
@@ -50,33 +48,13 @@ Value multiply_rows(const Value& matrix, const Value& table) {
 
 // The transposed CSR matrix times the table: a row-sparse array with a row for each column that is in use.
 Value multiply_columns(const Value& matrix, const Value& table) {
-  const IndexSpan starts = row_starts(matrix);
-  const IndexSpan columns = stored_indices(matrix);
-  const PlaceList used = distinct({columns.begin(), columns.end()});
-  const Shape shape = {matrix.dim(1), table.dim(1)};
-  if (used.empty()) return sparse_zeros({shape, table.dtype()}, row_sparse);
-
-  PlaceList slots;
-  slots.reserve(columns.size());
-  PlaceList new_starts(used.size() + 1);
-  for (const int64_t column : columns) {
-    slots.push_back(std::ranges::lower_bound(used, column) - used.begin());
-    ++new_starts[slots.back() + 1];
-  }
-  std::partial_sum(new_starts.begin(), new_starts.end(), new_starts.begin());
-  PlaceList next = new_starts;
-  PlaceList sources(columns.size());
-  PlaceList new_columns(columns.size());
-  for (int64_t row = 0; row < matrix.dim(0); ++row) {
-    for (int64_t at = starts[row]; at < starts[row + 1]; ++at) {
-      const int64_t position = next[slots[at]]++;
-      sources[position] = at;
-      new_columns[position] = row;
-    }
-  }
-  const Value transposed = make_csr({std::ssize(used), matrix.dim(0)}, new_starts, new_columns,
-                                    rows_at(stored_values(matrix), sources));
-  return from_places(row_sparse, shape, used, multiply_rows(transposed, table));
+  const Grouping columns(stored_indices(matrix));
+  const Value rows(index_tensor(run_numbers(row_starts(matrix))));
+  const Tensor moved_rows = host_tensor(rows_at(rows, columns.members));
+  const Value transposed = make_csr({std::ssize(columns.keys), matrix.dim(0)}, columns.starts,
+                                    index_span(moved_rows), rows_at(stored_values(matrix), columns.members));
+  return from_places(row_sparse, {matrix.dim(1), table.dim(1)}, columns.keys,
+                     multiply_rows(transposed, table));
 }
 
 Value multiply_by(const Value& matrix, bool transposed, const Value& table) {
@@ -88,8 +66,8 @@ Value flipped(const Value& x) { return transpose(stop_gradient(x), {1, 0}); }
 // The transpose of a row-sparse matrix as CSR, in which every row has the same columns.
 Value flipped_to_csr(const Value& x) {
   const IndexSpan used = stored_indices(x);
-  PlaceList starts = {0};
-  PlaceList columns;
+  IndexList starts = {0};
+  IndexList columns;
   for (int64_t row = 0; row < x.dim(1); ++row) {
     columns.insert(columns.end(), used.begin(), used.end());
     starts.push_back(std::ssize(columns));

@@ -13,8 +13,8 @@ constexpr StorageType csr = StorageType::csr;
 
 Value graph_of(const Value& x) { return to_storage(stop_gradient(x), csr); }
 
-PlaceList vertices_of(const Value& ids, int64_t count) {
-  PlaceList vertices = host_indices(ids);
+IndexList vertices_of(const Value& ids, int64_t count) {
+  IndexList vertices = host_indices(ids);
   for (const int64_t vertex : vertices) {
     if (vertex < 0 || vertex >= count)
       fail(ErrorKind::index, "there is no vertex {} among {}", vertex, count);
@@ -45,11 +45,11 @@ const Registered edge_id =
         .eager()
         .lower([](const Value& data, const Value& u, const Value& v) {
           const Value graph = graph_of(data);
-          const PlaceList rows = vertices_of(u, graph.dim(0));
-          const PlaceList columns = vertices_of(v, graph.dim(1));
+          const IndexList rows = vertices_of(u, graph.dim(0));
+          const IndexList columns = vertices_of(v, graph.dim(1));
           const IndexSpan starts = row_starts(graph);
           const IndexSpan stored = stored_indices(graph);
-          PlaceList positions;
+          IndexList positions;
           for (size_t i = 0; i < rows.size(); ++i) {
             const auto end = stored.begin() + starts[rows[i] + 1];
             const auto found = std::lower_bound(stored.begin() + starts[rows[i]], end, columns[i]);
@@ -88,9 +88,9 @@ std::pair<Value, Value> renumbered(const Value& graph, IndexSpan rows, IndexSpan
           "the vertices must rise strictly");
   const IndexSpan starts = row_starts(graph);
   const IndexSpan columns = stored_indices(graph);
-  PlaceList new_starts = {0};
-  PlaceList new_columns;
-  PlaceList edges;
+  IndexList new_starts = {0};
+  IndexList new_columns;
+  IndexList edges;
   for (const int64_t row : rows) {
     for (int64_t edge = starts[row]; edge < starts[row + 1]; ++edge) {
       const auto found = std::ranges::lower_bound(vertices, columns[edge]);
@@ -136,7 +136,7 @@ const Registered subgraph =
           const Value graph = graph_of(call[0]);
           std::vector<std::pair<Value, Value>> graphs;
           for (const Value& list : call.inputs.subspan(1)) {
-            const PlaceList vertices = vertices_of(list, graph.dim(0));
+            const IndexList vertices = vertices_of(list, graph.dim(0));
             graphs.push_back(renumbered(graph, vertices, vertices));
           }
           return with_mappings(p, graphs);
@@ -169,7 +169,7 @@ const Registered compact =
           for (size_t i = 0; i < p.graph_sizes.size(); ++i) {
             const Value graph = graph_of(call[i]);
             const int64_t size = p.graph_sizes[i];
-            PlaceList vertices = host_indices(call[p.graph_sizes.size() + i]);
+            IndexList vertices = host_indices(call[p.graph_sizes.size() + i]);
             require(size <= graph.dim(0) && size <= std::ssize(vertices),
                     "graph {} has fewer than {} vertices", i, size);
             vertices.resize(static_cast<size_t>(size));
@@ -203,10 +203,10 @@ class NeighbourSampler {
   Values sample(const Value& seeds) {
     const std::map<int64_t, Visit> visits = explore(vertices_of(seeds, graph_.dim(0)));
     const auto most = static_cast<size_t>(p_.max_num_vertices);
-    PlaceList vertices;
-    PlaceList distances;
-    PlaceList starts = {0};
-    PlaceList edges;
+    IndexList vertices;
+    IndexList distances;
+    IndexList starts = {0};
+    IndexList edges;
     for (const auto& [vertex, visit] : visits) {
       vertices.push_back(vertex);
       distances.push_back(visit.distance);
@@ -214,7 +214,7 @@ class NeighbourSampler {
       starts.push_back(std::ssize(edges));
     }
     starts.resize(most + 1, starts.back());
-    const PlaceList columns = host_indices(rows_at(Value(graph_.sparse()->indices), edges));
+    const IndexList columns = host_indices(rows_at(Value(graph_.sparse()->indices), edges));
     Values results = {Value(), make_csr({p_.max_num_vertices, graph_.dim(1)}, starts, columns,
                                         rows_at(stored_values(graph_), edges))};
     if (weights_)
@@ -231,13 +231,13 @@ class NeighbourSampler {
  private:
   struct Visit {
     int64_t distance = 0;
-    PlaceList edges;
+    IndexList edges;
   };
 
   // Breadth first. MXNet quirk: once there are max_num_vertices, no more edges are drawn.
-  std::map<int64_t, Visit> explore(const PlaceList& seeds) {
+  std::map<int64_t, Visit> explore(const IndexList& seeds) {
     std::map<int64_t, Visit> visits;
-    PlaceList queue;
+    IndexList queue;
     for (const int64_t seed : seeds) {
       if (visits.try_emplace(seed).second) queue.push_back(seed);
     }
@@ -260,7 +260,7 @@ class NeighbourSampler {
   }
 
   // Without replacement: each edge waits an exponential time at its target's rate, and the earliest win.
-  PlaceList draw_edges(int64_t vertex) {
+  IndexList draw_edges(int64_t vertex) {
     const IndexSpan starts = row_starts(graph_);
     std::vector<std::pair<double, int64_t>> arrivals;
     for (int64_t edge = starts[vertex]; edge < starts[vertex + 1]; ++edge) {
@@ -271,7 +271,7 @@ class NeighbourSampler {
     }
     const auto last = arrivals.begin() + std::min(p_.num_neighbor, std::ssize(arrivals));
     std::ranges::nth_element(arrivals, last);
-    PlaceList edges;
+    IndexList edges;
     for (auto arrival = arrivals.begin(); arrival != last; ++arrival) edges.push_back(arrival->second);
     return distinct(std::move(edges));
   }

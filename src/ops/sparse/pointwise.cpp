@@ -14,17 +14,17 @@ using Output = std::function<StorageType(const StorageSite& site)>;
 enum class Support : uint8_t { first_sparse, any_input, every_input };
 
 // Whether a zero in the incoming gradient gives a zero, which an infinite slope would make NaN.
-enum class Slope : uint8_t { finite, unbounded };
+enum class Slope : uint8_t { constant, finite, unbounded };
 
 const Value& first_sparse(const Call& call) {
   return *std::ranges::find_if(call.inputs, [](const Value& input) { return input.sparse() != nullptr; });
 }
 
-PlaceList support_of(const Call& call, Support support) {
-  PlaceList places = stored_places(call[0]);
+IndexList support_of(const Call& call, Support support) {
+  IndexList places = stored_places(call[0]);
   for (const Value& input : call.inputs.subspan(1)) {
-    const PlaceList others = stored_places(input);
-    PlaceList merged;
+    const IndexList others = stored_places(input);
+    IndexList merged;
     if (support == Support::any_input) {
       std::ranges::set_union(places, others, std::back_inserter(merged));
     } else {
@@ -64,7 +64,7 @@ Value apply_to_stored(const StorageSite& site, const Call& call, Support support
   };
   if (call.size() == 1) return with_values(model, apply({stored_values(model)}));
   const bool merges = support != Support::first_sparse && site.common() != dense;
-  const PlaceList places = merges ? support_of(call, support) : stored_places(model);
+  const IndexList places = merges ? support_of(call, support) : stored_places(model);
   return from_places(storage_of(model), model.shape(), places,
                      apply(operands_at(call.inputs, model, places)));
 }
@@ -76,7 +76,7 @@ StorageRule pointwise(const Output& output, Slope slope, Support support = Suppo
     const auto fits = [&](const Value& input) { return broadcast_shapes(shape, input.shape()) == shape; };
     if (!std::ranges::all_of(call.inputs, fits)) return {};
     SparseGradient shortcut;
-    if (slope == Slope::finite) {
+    if (slope != Slope::unbounded) {
       shortcut = [operation = site.operation](const Backward& backward) {
         return stored_gradients(operation, backward);
       };
@@ -85,9 +85,16 @@ StorageRule pointwise(const Output& output, Slope slope, Support support = Suppo
                           std::move(shortcut));
   };
   const auto gradient = [=](const StorageSite& site, size_t /*input*/, StorageType incoming) {
-    return slope == Slope::finite && incoming == site.common() ? incoming : dense;
+    return slope == Slope::constant || (slope == Slope::finite && incoming == site.common()) ? incoming
+                                                                                             : dense;
   };
   return {[output](const StorageSite& site, size_t /*output*/) { return output(site); }, lower, gradient};
+}
+
+// MXNet quirk: for some operators simple_bind makes a dense gradient where a sparse one would do.
+StorageRule with_dense_gradient(StorageRule rule) {
+  rule.gradient = nullptr;
+  return rule;
 }
 
 StorageType common(const StorageSite& site) { return site.common(); }
@@ -98,12 +105,17 @@ StorageType as_incoming(const StorageSite& /*site*/, size_t /*input*/, StorageTy
 
 // ---- One array
 
-const Registered smooth = define_storage(
-    "abs sign negative square relu floor ceil trunc fix round rint expm1 log1p sin tan arcsin arctan sinh "
-    "tanh "
-    "arcsinh arctanh degrees radians _mul_scalar _div_scalar _scatter_plus_scalar _scatter_minus_scalar "
+const Registered linear = define_storage(
+    "negative _mul_scalar _div_scalar _scatter_plus_scalar _scatter_minus_scalar "
     "_contrib_round_ste _contrib_sign_ste _contrib_gradientmultiplier",
-    pointwise(common, Slope::finite));
+    pointwise(common, Slope::constant));
+
+const Registered simple =
+    define_storage("abs sign square relu floor ceil trunc fix round rint", pointwise(common, Slope::finite));
+
+const Registered smooth =
+    define_storage("expm1 log1p sin tan arcsin arctan sinh tanh arcsinh arctanh degrees radians",
+                   with_dense_gradient(pointwise(common, Slope::finite)));
 
 const Registered roots = define_storage("sqrt cbrt", pointwise(common, Slope::unbounded));
 
@@ -126,7 +138,7 @@ const Registered numbers = define_each(with_numbers, [](const WithNumber& row) {
   const auto output = [&row](const StorageSite& site) {
     return row.keeps_zero(site.param<double>("scalar")) ? site.inputs[0] : dense;
   };
-  define_storage(row.names, pointwise(output, Slope::finite));
+  define_storage(row.names, pointwise(output, Slope::constant));
 });
 
 StorageType clip_output(const StorageSite& site) {
@@ -155,28 +167,32 @@ StorageType stored_quotient_output(const StorageSite& site) {
   return site.inputs[0] == StorageType::row_sparse ? StorageType::row_sparse : dense;
 }
 
-const Registered unions = define_storage("elemwise_add elemwise_sub _grad_add _maximum _minimum",
-                                         pointwise(common, Slope::finite, Support::any_input));
+const Registered sums = define_storage("elemwise_add elemwise_sub _grad_add",
+                                       pointwise(common, Slope::constant, Support::any_input));
+const Registered extremes =
+    define_storage("_maximum _minimum", pointwise(common, Slope::finite, Support::any_input));
 const Registered hypotenuse =
     define_storage("_hypot", pointwise(common, Slope::unbounded, Support::any_input));
-const Registered product =
-    define_storage("elemwise_mul", pointwise(product_output, Slope::finite, Support::every_input));
+const Registered product = define_storage(
+    "elemwise_mul", with_dense_gradient(pointwise(product_output, Slope::finite, Support::every_input)));
 const Registered scaled =
     define_storage("broadcast_mul broadcast_div", pointwise(scaled_output, Slope::unbounded));
 const Registered stored_quotient =
     define_storage("_scatter_elemwise_div", pointwise(stored_quotient_output, Slope::unbounded));
 
+StorageType sum_output(const StorageSite& site, size_t /*output*/) {
+  return site.common() == StorageType::row_sparse ? StorageType::row_sparse : dense;
+}
+
 Values lower_sum(const StorageSite& site, const Call& call) {
-  if (site.common() == dense) return {};
+  if (sum_output(site, 0) == dense) return {};
   const Value total = stop_gradient(sparse_sum(call.inputs));
   return with_gradient(call.inputs, {&total, 1}, {}, [](const Backward& backward) {
     return Values(backward.wanted.size(), backward.gradient());
   });
 }
 
-const Registered add_n = define_storage(
-    "add_n",
-    {[](const StorageSite& site, size_t /*output*/) { return site.common(); }, lower_sum, as_incoming});
+const Registered add_n = define_storage("add_n", {sum_output, lower_sum, as_incoming});
 
 // ---- Copies and zeros
 

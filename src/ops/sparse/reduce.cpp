@@ -1,5 +1,6 @@
 // Sums, norms and counts over the stored elements.
 #include "ops/sparse/storage.h"
+#include "tensor/grouping.h"
 
 namespace ebb {
 namespace {
@@ -41,10 +42,9 @@ Value sum_stored(const Value& x, const Value& terms, const Dims& axes) {
     return axes[0] == 0 ? sums : from_places(row_sparse, shape, stored_indices(x), sums);
   }
   if (axes.size() == 2 || terms.elements() == 0) return broadcast_to(sum(terms, {0}), shape);
-  PlaceList lines = stored_places(x);
-  for (int64_t& place : lines) place = axes[0] == 0 ? place % x.dim(1) : place / x.dim(1);
+  const Tensor lines = axes[0] == 0 ? x.sparse()->indices : index_tensor(run_numbers(row_starts(x)));
   const Value zeros = full({shape.elements()}, 0, terms.dtype());
-  return reshape(put_along_axis(zeros, Value(index_tensor(lines)), terms, 0, true), shape);
+  return reshape(put_along_axis(zeros, Value(lines), terms, 0, true), shape);
 }
 
 Value wide_values(const Value& x) {

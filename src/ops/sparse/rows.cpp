@@ -17,7 +17,7 @@ Values lower_embedding(const StorageSite& site, const Call& call) {
   const Value& weight = call[1];
   const int64_t width = weight.dim(1);
   const auto rows_named = [last = weight.dim(0) - 1](const Value& indices) {
-    PlaceList rows = host_indices(indices);
+    IndexList rows = host_indices(indices);
     // MXNet quirk: an index outside the table reads its nearest row.
     for (int64_t& row : rows) row = std::clamp<int64_t>(row, 0, last);
     return rows;
@@ -28,7 +28,7 @@ Values lower_embedding(const StorageSite& site, const Call& call) {
   return differentiable(
       site.operation, saved, result, [rows_named, width](const Backward& backward) -> Values {
         if (!backward.wants(1)) return Values(2);
-        const PlaceList rows = rows_named(backward.saved[0]);
+        const IndexList rows = rows_named(backward.saved[0]);
         const Value terms = reshape(backward.gradient(), {std::ssize(rows), width});
         return {Value(), from_repeated_places(row_sparse, backward.saved[1].shape(), rows, terms)};
       });
@@ -55,7 +55,7 @@ const Registered retain =
         });
 
 Values lower_retain(const StorageSite& site, const Call& call) {
-  const PlaceList rows = distinct(host_indices(call[1]));
+  const IndexList rows = distinct(host_indices(call[1]));
   if (!rows.empty() && (rows.front() < 0 || rows.back() >= call[0].dim(0))) {
     fail(ErrorKind::index, "index {} is outside the rows of shape {}",
          rows.front() < 0 ? rows.front() : rows.back(), call[0].shape());
@@ -79,9 +79,9 @@ const Registered retain_storage =
 Value csr_rows(const Value& x, IndexSpan rows, int64_t first_column, int64_t width) {
   const IndexSpan starts = row_starts(x);
   const int64_t* columns = stored_indices(x).data();
-  PlaceList new_starts = {0};
-  PlaceList new_columns;
-  PlaceList sources;
+  IndexList new_starts = {0};
+  IndexList new_columns;
+  IndexList sources;
   for (const int64_t row : rows) {
     const int64_t* end = columns + starts[row + 1];
     const int64_t* column = std::lower_bound(columns + starts[row], end, first_column);
@@ -124,7 +124,7 @@ Values lower_take(const StorageSite& site, const Call& call) {
   const int64_t extent = call[0].dim(0);
   require(call[1].rank() == 1, "the indices of a csr array's rows must be a vector, but have shape {}",
           call[1].shape());
-  PlaceList rows = host_indices(call[1]);
+  IndexList rows = host_indices(call[1]);
   require(rows.empty() || extent > 0, "an array of shape {} has no rows to take", call[0].shape());
   const bool wraps = site.param<std::string>("mode") == "wrap";
   for (int64_t& row : rows)
@@ -138,8 +138,8 @@ StorageType concat_output(const StorageSite& site, size_t /*output*/) {
 
 Values lower_concat(const StorageSite& site, const Call& call) {
   if (concat_output(site, 0) != csr) return {};
-  PlaceList starts = {0};
-  PlaceList columns;
+  IndexList starts = {0};
+  IndexList columns;
   Values values;
   for (const Value& part : call.inputs) {
     require(part.dim(1) == call[0].dim(1), "shapes {} and {} differ in their columns", call[0].shape(),

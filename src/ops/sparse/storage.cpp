@@ -94,7 +94,7 @@ Values lower_with_storage(const Operation& operation, const Attributes& attribut
   }
   Values results = operation.lower(call);
   for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i]) results[i] = to_storage(results[i], output_storage(site, i));
+    results[i] = to_storage(results[i], output_storage(site, i));
   }
   return results;
 }

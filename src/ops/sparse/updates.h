@@ -7,7 +7,7 @@ namespace ebb {
 
 // The values hold the listed rows alone.
 struct RowUpdate {
-  PlaceList rows;
+  IndexList rows;
   Value weight;
   std::vector<Write> states;
 };
