@@ -15,7 +15,7 @@ run_tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-te
 # The AVX-512 kernels are not instrumented: see cmake/BuildTime.cmake.
 sanitized_kernels = $(if $(shell grep -m1 avx512f /proc/cpuinfo),EBB_ISA=avx2)
 
-.PHONY: all jni demo test test-python test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
+.PHONY: all jni demo test test-python test-jvm test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
 .NOTPARALLEL:
 
 all: ## Build build/libmxnet.so and build/ebb
@@ -32,11 +32,21 @@ demo: all ## Classify real images, and watch the memory come back
 	@examples/demo/run.sh $(BUILD)/ebb
 
 test: ## Build and run the tests
-	@$(call install_packages,build test)
+	@$(call install_packages,build test jvm)
 	$(call configure,$(BUILD)) -DEBB_TESTS=ON
-	cmake --build $(BUILD) -j $(JOBS)
+	cmake --build $(BUILD) -j $(JOBS) --target all ebbnet_jni
 	$(call run_tests,$(BUILD))
 	scripts/test-python.sh $(BUILD) $(JOBS)
+	scripts/test-jvm.sh $(BUILD)
+
+test-jvm: jni ## Run only the Java, Scala and DJL tests
+	scripts/test-jvm.sh $(BUILD)
+
+test-jar: jni ## Install the Java jar, and run a model on it from a project of its own
+	scripts/test-jar.sh $(BUILD)
+
+soak-jvm: jni ## Predict 10,000 times at random batch sizes from Scala; SIDE=224, SCENARIO=forget|threads|reload
+	@scripts/soak-jvm.sh $(BUILD) $(or $(SCENARIO),resize) $(or $(SIDE),35) $(STEPS)
 
 test-python: all ## Run only the tests that go through MXNet's Python front end
 	@$(call install_packages,test)
@@ -83,13 +93,13 @@ suite: ## Run Apache MXNet's own tests, from CHECKOUT=its source at 1.9.1; FILES
 	scripts/venv.sh suite $(BUILD)/venv/suite
 	$(BUILD)/venv/suite/bin/python $(SHARED)/checks/suite.py $(BUILD)/libmxnet.so "$(CHECKOUT)" $(or $(FILES),core)
 
-lint: ## Run clang-format, clang-tidy, ruff, mypy and shellcheck
-	@$(call install_packages,build test lint)
+lint: ## Run the formatters in check mode, clang-tidy, ruff, mypy, Checkstyle and shellcheck
+	@$(call install_packages,build test jvm lint)
 	$(call configure,$(BUILD)) -DEBB_TESTS=ON
 	scripts/lint.sh check $(BUILD) $(JOBS)
 
-format: ## Format the C++ and Python in place
-	@$(call install_packages,lint)
+format: ## Format the C++, Python, Java and Scala in place
+	@$(call install_packages,jvm lint)
 	scripts/lint.sh format $(BUILD) $(JOBS)
 
 sanitize: build-sanitized ## Run the C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer

@@ -30,7 +30,8 @@
     <ebbnet.built>false</ebbnet.built>
     <ebbnet.werror>false</ebbnet.werror>
     <ebbnet.test.options>-Xcheck:jni -XX:TieredStopAtLevel=1</ebbnet.test.options>
-    <ebbnet.test.access/>
+    <!-- Without this, JDK 24 and later warn of native code. JDK 11 needs it to be empty. -->
+    <ebbnet.test.access>--enable-native-access=ALL-UNNAMED</ebbnet.test.access>
     <junit.version>5.14.5</junit.version>
   </properties>
 
@@ -122,14 +123,32 @@
 
   <profiles>
     <profile>
-      <!-- From JDK 24 on, loading any native library warns without this. -->
-      <id>native-access</id>
+      <!-- -Debbnet.other.jdk=FOLDER runs the tests once more, on that JDK. -->
+      <id>other-jdk</id>
       <activation>
-        <jdk>[22,)</jdk>
+        <property>
+          <name>ebbnet.other.jdk</name>
+        </property>
       </activation>
-      <properties>
-        <ebbnet.test.access>--enable-native-access=ALL-UNNAMED</ebbnet.test.access>
-      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>other-jdk</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <jvm>${ebbnet.other.jdk}/bin/java</jvm>
+                  <reportNameSuffix>other-jdk</reportNameSuffix>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

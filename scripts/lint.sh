@@ -5,6 +5,8 @@ cd "$(dirname "$0")/.."
 
 mode=$1 build=$2 jobs=$3
 tools=$build/venv/lint/bin
+# shellcheck source=scripts/maven.sh
+source scripts/maven.sh
 scripts/venv.sh lint "$build/venv/lint"
 
 # Layout and findings differ between releases of LLVM, so everyone uses the same one.
@@ -15,7 +17,7 @@ if ! command -v $clang_format >/dev/null || ! command -v $clang_tidy >/dev/null;
 fi
 
 sources() {
-  find . \( -path './build*' -o -path './.*' -o -samefile "$build" \) -prune -o \
+  find . \( -path './build*' -o -path './.*' -o -name target -o -samefile "$build" \) -prune -o \
     -type f -regextype posix-extended -regex ".*\.($1)" -printf '%P\n' | sort
 }
 mapfile -t native < <(sources 'c|cpp|h|hpp')
@@ -29,6 +31,7 @@ if [[ $mode == format ]]; then
   "$clang_format" -i "${native[@]}"
   "$tools/ruff" check --quiet --select I --fix "${python[@]}"
   "$tools/ruff" format "${python[@]}"
+  maven spotless:apply
   exit 0
 fi
 
@@ -41,6 +44,7 @@ check clang-format "$clang_format" --dry-run --Werror "${native[@]}"
 check "ruff format" "$tools/ruff" format --check "${python[@]}"
 check "ruff check" "$tools/ruff" check "${python[@]}"
 check mypy "$tools/mypy" "${annotated[@]}"
+check "google-java-format, scalafmt and Checkstyle" maven spotless:check checkstyle:check
 check shellcheck shellcheck .ci/run "${shell[@]}"
 check clang-tidy "$tools/python" scripts/tidy.py --program "$clang_tidy" --build "$build" --jobs "$jobs" "${compiled[@]}"
 if ((${#failed[@]} > 0)); then

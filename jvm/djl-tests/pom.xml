@@ -38,7 +38,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- No -Xcheck:jni: the only JNI code here is JNA's. -->
-          <argLine>-XX:TieredStopAtLevel=1 -Dai.djl.offline=true</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -Dai.djl.offline=true ${ebbnet.test.access}</argLine>
           <environmentVariables>
             <MXNET_LIBRARY_PATH>${ebbnet.build}/libmxnet.so</MXNET_LIBRARY_PATH>
             <DJL_OFFLINE>true</DJL_OFFLINE>
