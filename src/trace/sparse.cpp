@@ -26,7 +26,7 @@ Value take_leading(const Value& x, IndexSpan indices) {
 
 // `count` entries of zeros, with the values' entries put, or added, at the indices.
 Value spread_leading(const Value& values, IndexSpan indices, int64_t count, bool accumulate) {
-  const Value zeros = full(values.shape().with(0, count), 0, values.dtype());
+  Value zeros = full(values.shape().with(0, count), 0, values.dtype());
   if (values.elements() == 0) return zeros;
   return put_along_axis(zeros, leading_indices(indices, values.rank()), values, 0, accumulate);
 }

@@ -55,7 +55,7 @@ const Registered edge_id =
             const auto found = std::lower_bound(stored.begin() + starts[rows[i]], end, columns[i]);
             positions.push_back(found != end && *found == columns[i] ? found - stored.begin() : -1);
           }
-          const Value absent = full(u.shape(), -1, data.dtype());
+          Value absent = full(u.shape(), -1, data.dtype());
           if (stored.empty()) return absent;
           const Value at = reshape(Value(index_tensor(positions)), u.shape());
           return Value(

@@ -24,7 +24,7 @@ struct AxesParams {
   }
   // From a result in which the summed axes have extent 1. It comes out dense.
   Value finish(const Value& reduced) const {
-    const Value result = to_storage(reduced, dense);
+    Value result = to_storage(reduced, dense);
     if (keepdims) return result;
     return reshape(result,
                    legacy_shape(select_axes(result.shape(), other_axes(axes(result.rank()), result.rank()))));
