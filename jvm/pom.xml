@@ -17,6 +17,10 @@
 
   <modules>
     <module>java</module>
+    <module>generator</module>
+    <module>scala</module>
+    <module>scala-2.13</module>
+    <module>scala-3</module>
     <module>djl-tests</module>
   </modules>
 

@@ -67,6 +67,16 @@ final class Lifetime extends WeakReference<Resource> implements Runnable {
     return origin;
   }
 
+  boolean isBelow(Lifetime other) {
+    synchronized (ROOT) {
+      Lifetime above = owner;
+      while (above != null && above != other) {
+        above = above.owner;
+      }
+      return above != null;
+    }
+  }
+
   /** Returns false, and changes nothing, if the new owner has ended. */
   boolean moveTo(Lifetime newOwner) {
     synchronized (ROOT) {

@@ -45,6 +45,11 @@ public abstract class Resource implements AutoCloseable {
     return other;
   }
 
+  /** Whether closing this would close the other, through any number of owners between. */
+  public final boolean owns(Resource other) {
+    return other.lifetime.isBelow(lifetime);
+  }
+
   /** Runs the action, and owns the resources that it makes on this thread. */
   public final <T> T capture(Supplier<T> action) {
     requireOpen();

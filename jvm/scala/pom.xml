@@ -1,0 +1,126 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>org.ebbnet</groupId>
+    <artifactId>ebbnet-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>ebbnet-scala-parent</artifactId>
+  <name>Ebbnet for Scala: what the versions share</name>
+  <packaging>pom</packaging>
+
+  <properties>
+    <ebbnet.generated>${project.build.directory}/generated-sources/operators</ebbnet.generated>
+    <ebbnet.scala.werror></ebbnet.scala.werror>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.ebbnet</groupId>
+      <artifactId>ebbnet</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>2.0.17</version>
+    </dependency>
+    <dependency>
+      <groupId>org.ebbnet</groupId>
+      <artifactId>ebbnet-generator</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <executions>
+            <execution>
+              <id>operators</id>
+              <phase>generate-sources</phase>
+              <goals>
+                <goal>exec</goal>
+              </goals>
+              <configuration>
+                <executable>${java.home}/bin/java</executable>
+                <classpathScope>compile</classpathScope>
+                <sourceRoot>${ebbnet.generated}</sourceRoot>
+                <arguments>
+                  <argument>-XX:TieredStopAtLevel=1</argument>
+                  <argument>-classpath</argument>
+                  <classpath/>
+                  <argument>org.ebbnet.generator.ScalaOperators</argument>
+                  <argument>${ebbnet.generated}</argument>
+                </arguments>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <groupId>net.alchim31.maven</groupId>
+          <artifactId>scala-maven-plugin</artifactId>
+          <version>4.9.6</version>
+          <configuration>
+            <scalaVersion>${scala.version}</scalaVersion>
+            <sourceDir>${project.basedir}/../scala/src/main/scala</sourceDir>
+            <testSourceDir>${project.basedir}/../scala/src/test/scala</testSourceDir>
+            <!-- A clean build is quicker without the incremental compiler's analysis. -->
+            <recompileMode>all</recompileMode>
+            <jvmArgs>
+              <jvmArg>-XX:TieredStopAtLevel=1</jvmArg>
+              <jvmArg>-XX:+UseSerialGC</jvmArg>
+              <jvmArg>-Xmn400m</jvmArg>
+              <jvmArg>-Xss8m</jvmArg>
+            </jvmArgs>
+            <addScalacArgs>-deprecation|-feature|-unchecked|${ebbnet.scala.lint}${ebbnet.scala.werror}</addScalacArgs>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>compile</goal>
+                <goal>testCompile</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+    <plugins>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <scala>
+            <scalafmt>
+              <version>3.9.9</version>
+              <file>${project.basedir}/../.scalafmt.conf</file>
+            </scalafmt>
+          </scala>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>werror</id>
+      <activation>
+        <property>
+          <name>ebbnet.werror</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <properties>
+        <ebbnet.scala.werror>|-Werror</ebbnet.scala.werror>
+      </properties>
+    </profile>
+  </profiles>
+</project>
