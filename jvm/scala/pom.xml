@@ -100,7 +100,6 @@
         <configuration>
           <scala>
             <scalafmt>
-              <version>3.9.9</version>
               <file>${project.basedir}/../.scalafmt.conf</file>
             </scalafmt>
           </scala>

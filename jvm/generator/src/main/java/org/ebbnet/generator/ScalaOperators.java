@@ -39,10 +39,17 @@ public final class ScalaOperators {
   private String source() {
     return "package org.apache.mxnet\n\n"
         + block("abstract class " + family + "Base", "[^_].*", this::untyped)
-        + block("abstract class " + family + "ContribBase extends " + family + "Base", "_contrib_.*", this::untyped)
+        + block(
+            "abstract class " + family + "ContribBase extends " + family + "Base",
+            "_contrib_.*",
+            this::untyped)
         + block("object " + family + "API", "(?!Custom$)[^_].*", this::typed)
         + block("object " + family + "RandomAPI", DISTRIBUTIONS, this::random)
-        + "package contrib {\n  object " + family + " extends " + family + "ContribBase\n}\n";
+        + "package contrib {\n  object "
+        + family
+        + " extends "
+        + family
+        + "ContribBase\n}\n";
   }
 
   private static String block(String head, String pattern, UnaryOperator<String> method) {
@@ -61,7 +68,8 @@ public final class ScalaOperators {
                 + " Operators.compose(\"@\", name, attr, args, kwargs)\n"
             : "  def `@`(kwargs: Map[String, Any] = null)(args: Any*): NDArrayFuncReturn ="
                 + " Operators.invoke(\"@\", args, kwargs)\n"
-                + "  def `@`(args: Any*): NDArrayFuncReturn = Operators.invoke(\"@\", args, null)\n";
+                + "  def `@`(args: Any*): NDArrayFuncReturn = Operators.invoke(\"@\", args,"
+                + " null)\n";
     return template.replace("@", operator);
   }
 

@@ -20,7 +20,10 @@ private[mxnet] final case class Binding(
   val states: IndexedSeq[NDArray] = everyOne("auxStates", auxStates, symbol.listAuxiliaryStates())
   val gradients: IndexedSeq[NDArray] = lineUp("argsGrad", argsGrad, names).map(_.map(array).orNull)
 
-  def bind(groups: Map[String, Context] = Map.empty, sharing: Option[Executor] = None): ebbnet.Executor = {
+  def bind(
+      groups: Map[String, Context] = Map.empty,
+      sharing: Option[Executor] = None
+  ): ebbnet.Executor = {
     val requests = lineUp("gradsReq", gradsReq, names).map(request).zip(gradients).map {
       case (wanted, gradient) => if (gradient == null) GradientRequest.NONE else wanted
     }
@@ -43,17 +46,23 @@ private[mxnet] final case class Binding(
       array(found.getOrElse(throw new IllegalArgumentException(s"$what has no array for '$name'")))
     }
 
-  private def lineUp(what: String, values: Iterable[Any], wanted: IndexedSeq[String]): IndexedSeq[Option[Any]] =
+  private def lineUp(
+      what: String,
+      values: Iterable[Any],
+      wanted: IndexedSeq[String]
+  ): IndexedSeq[Option[Any]] =
     (values: Any) match {
-      case null                                             => wanted.map(_ => None)
-      case byName: collection.Map[String @unchecked, _]     => wanted.map(byName.get)
+      case null                                                => wanted.map(_ => None)
+      case byName: collection.Map[String @unchecked, _]        => wanted.map(byName.get)
       case list: collection.Seq[_] if list.size == wanted.size => list.toVector.map(Option(_))
-      case _                                                =>
-        throw new IllegalArgumentException(s"$what must be a map, or a sequence for ${wanted.mkString(", ")}")
+      case _ =>
+        throw new IllegalArgumentException(
+          s"$what must be a map, or a sequence for ${wanted.mkString(", ")}"
+        )
     }
 
   private def array(value: Any): NDArray = value match {
-    case null                       => null
+    case null                     => null
     case array: NDArrayArithmetic => array.operand
     case other => throw new IllegalArgumentException(s"an NDArray was expected, not $other")
   }

@@ -7,7 +7,12 @@ trait BatchEndCallback {
 }
 
 trait EpochEndCallback {
-  def invoke(epoch: Int, symbol: Symbol, argParams: Map[String, NDArray], auxStates: Map[String, NDArray]): Unit
+  def invoke(
+      epoch: Int,
+      symbol: Symbol,
+      argParams: Map[String, NDArray],
+      auxStates: Map[String, NDArray]
+  ): Unit
 }
 
 object Callback {

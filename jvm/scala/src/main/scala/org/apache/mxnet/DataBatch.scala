@@ -16,7 +16,12 @@ object Layout {
 }
 
 /** Describes one input of a graph. */
-case class DataDesc(name: String, shape: Shape, dtype: DType = DType.Float32, layout: String = Layout.UNDEFINED) {
+case class DataDesc(
+    name: String,
+    shape: Shape,
+    dtype: DType = DType.Float32,
+    layout: String = Layout.UNDEFINED
+) {
   require(
     layout == Layout.UNDEFINED || layout.length == shape.length,
     s"'$name' has the shape $shape, which does not fit the layout $layout"
@@ -29,10 +34,11 @@ case class DataDesc(name: String, shape: Shape, dtype: DType = DType.Float32, la
 }
 
 object DataDesc {
-  def getBatchAxis(layout: Option[String]): Int = layout.filter(_ != Layout.UNDEFINED).fold(0) { axes =>
-    require(axes.contains('N'), s"the layout $axes has no batch axis N")
-    axes.indexOf("N")
-  }
+  def getBatchAxis(layout: Option[String]): Int =
+    layout.filter(_ != Layout.UNDEFINED).fold(0) { axes =>
+      require(axes.contains('N'), s"the layout $axes has no batch axis N")
+      axes.indexOf("N")
+    }
 
   implicit def ListMap2Descs(shapes: ListMap[String, Shape]): IndexedSeq[DataDesc] =
     Option(shapes).map(_.toVector.map { case (name, shape) => DataDesc(name, shape) }).orNull
@@ -62,7 +68,15 @@ class DataBatch(
       bucketKey: AnyRef,
       providedData: ListMap[String, Shape],
       providedLabel: ListMap[String, Shape]
-  ) = this(data, label, index, pad, bucketKey, DataDesc.ListMap2Descs(providedData), DataDesc.ListMap2Descs(providedLabel))
+  ) = this(
+    data,
+    label,
+    index,
+    pad,
+    bucketKey,
+    DataDesc.ListMap2Descs(providedData),
+    DataDesc.ListMap2Descs(providedLabel)
+  )
 
   def this(
       data: IndexedSeq[NDArray],
@@ -96,7 +110,9 @@ object DataBatch {
     def setPad(pad: Int): Builder = after { padding = pad }
     def setBucketKey(bucketKey: AnyRef): Builder = after { key = bucketKey }
     def provideDataDesc(dataDesc: IndexedSeq[DataDesc]): Builder = after { arrayDescs = dataDesc }
-    def provideLabelDesc(labelDesc: IndexedSeq[DataDesc]): Builder = after { labelDescs = labelDesc }
+    def provideLabelDesc(labelDesc: IndexedSeq[DataDesc]): Builder = after {
+      labelDescs = labelDesc
+    }
 
     def build(): DataBatch = {
       require(arrays != null, "call setData before build")

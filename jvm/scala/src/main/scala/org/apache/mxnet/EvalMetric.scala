@@ -31,13 +31,21 @@ abstract class EvalMetric(protected val name: String) {
 private[mxnet] object Scoring {
 
   /** Scores each label with its output, and frees the arrays that this takes. */
-  def pairs[A](labels: IndexedSeq[NDArray], preds: IndexedSeq[NDArray])(score: (NDArray, NDArray) => A): IndexedSeq[A] = {
-    require(labels.length == preds.length, s"there are ${labels.length} labels for ${preds.length} outputs")
+  def pairs[A](labels: IndexedSeq[NDArray], preds: IndexedSeq[NDArray])(
+      score: (NDArray, NDArray) => A
+  ): IndexedSeq[A] = {
+    require(
+      labels.length == preds.length,
+      s"there are ${labels.length} labels for ${preds.length} outputs"
+    )
     ResourceScope.using()(labels.lazyZip(preds).map(score))
   }
 
   def zipped(label: NDArray, values: NDArray): IndexedSeq[(Float, Float)] = {
-    require(label.size == values.size, s"a label of shape ${label.shape} does not fit ${values.shape}")
+    require(
+      label.size == values.size,
+      s"a label of shape ${label.shape} does not fit ${values.shape}"
+    )
     label.toArray.toVector.zip(values.toArray)
   }
 
@@ -46,7 +54,9 @@ private[mxnet] object Scoring {
     zipped(label, Operators("argmax", scores)("axis" -> 1))
 
   def meanError(label: NDArray, pred: NDArray)(penalty: Double => Double): Double =
-    zipped(label, pred).map { case (wanted, found) => penalty(wanted.toDouble - found) }.sum / label.size
+    zipped(label, pred).map { case (wanted, found) =>
+      penalty(wanted.toDouble - found)
+    }.sum / label.size
 }
 
 class Accuracy extends EvalMetric("accuracy") {
@@ -67,7 +77,10 @@ class TopKAccuracy(topK: Int) extends EvalMetric("top_k_accuracy") {
       )
       val k = math.min(topK, pred.shape(1))
       val best = Operators("topk", pred)("k" -> k).toArray.grouped(k)
-      tally(best.zip(label.toArray).count { case (top, wanted) => top.contains(wanted) }.toDouble, label.size)
+      tally(
+        best.zip(label.toArray).count { case (top, wanted) => top.contains(wanted) }.toDouble,
+        label.size
+      )
     }
 }
 
@@ -87,12 +100,16 @@ class Perplexity(ignoreLabel: Option[Int] = None, axis: Int = -1) extends EvalMe
   override def update(labels: IndexedSeq[NDArray], preds: IndexedSeq[NDArray]): Unit = {
     val picked = Scoring.pairs(labels, preds) { (label, pred) =>
       val rest = pred.shape.updated(Math.floorMod(axis, pred.shape.length), 1)
-      require(rest.product == label.size, s"a label of shape ${label.shape} does not fit ${pred.shape}")
+      require(
+        rest.product == label.size,
+        s"a label of shape ${label.shape} does not fit ${pred.shape}"
+      )
       val indices = label.asInContext(pred.context).reshape(rest)
       Scoring.zipped(label, Operators("pick", pred, indices)("axis" -> axis, "keepdims" -> true))
     }
     val losses = picked.flatten.collect {
-      case (label, chance) if !ignoreLabel.contains(label.toInt) => -math.log(math.max(1e-10, chance.toDouble))
+      case (label, chance) if !ignoreLabel.contains(label.toInt) =>
+        -math.log(math.max(1e-10, chance.toDouble))
     }
     tally(math.exp(losses.sum / losses.length), 1)
   }
@@ -116,8 +133,10 @@ class RMSE extends EvalMetric("rmse") {
 
 /** The mean of a function of a label and an output. */
 class CustomMetric(fEval: (NDArray, NDArray) => Float, name: String) extends EvalMetric(name) {
+  // The function may keep what it makes, so it runs in no scope of ours.
   override def update(labels: IndexedSeq[NDArray], preds: IndexedSeq[NDArray]): Unit =
-    tally(Scoring.pairs(labels, preds)(fEval).map(_.toDouble).sum, labels.length)
+    for ((label, pred) <- Scoring.pairs(labels, preds)(_ -> _))
+      tally(fEval(label, pred).toDouble, 1)
 }
 
 class CompositeEvalMetric extends EvalMetric("composite") {

@@ -35,12 +35,18 @@ class Executor private[mxnet] (
   }
   def forward(): Unit = forward(false)
 
-  def backward(outGrads: Array[NDArray]): Unit = native(peer.backward(outGrads.toList.map(_.peer).asJava))
+  def backward(outGrads: Array[NDArray]): Unit = native(
+    peer.backward(outGrads.toList.map(_.peer).asJava)
+  )
   def backward(outGrad: NDArray): Unit = backward(Array(outGrad))
   def backward(): Unit = backward(Array.empty[NDArray])
 
   /** A new executor that shares this one's weights. Either may be disposed first. */
-  def reshape(partialShaping: Boolean = false, allowUpSizing: Boolean = false, kwargs: Map[String, Shape]): Executor =
+  def reshape(
+      partialShaping: Boolean = false,
+      allowUpSizing: Boolean = false,
+      kwargs: Map[String, Shape]
+  ): Executor =
     Executor.owning(native(peer.reshape(toJava(kwargs), partialShaping, allowUpSizing)))
 
   def copyParamsFrom(
@@ -53,7 +59,9 @@ class Executor private[mxnet] (
         require(allowExtraParams || targets.contains(name), s"the graph has no variable '$name'")
         targets.get(name).map(source -> _)
       }
-    (pairs(argParams, argDict) ++ pairs(auxParams, auxDict)).foreach { case (from, to) => from.copyTo(to) }
+    (pairs(argParams, argDict) ++ pairs(auxParams, auxDict)).foreach { case (from, to) =>
+      from.copyTo(to)
+    }
   }
   def copyParamsFrom(argParams: Map[String, NDArray], allowExtraParams: Boolean): Unit =
     copyParamsFrom(argParams, null, allowExtraParams)

@@ -9,7 +9,8 @@ import org.slf4j.{Logger, LoggerFactory}
 /** MXNet's older way to train and predict. It runs on a module. An epoch has `epochSize` batches,
   * or is one pass if that is -1.
   */
-class FeedForward private (source: Either[Symbol, SymbolGenerator], plan: FeedForward.Plan) extends Holder {
+class FeedForward private (source: Either[Symbol, SymbolGenerator], plan: FeedForward.Plan)
+    extends Holder {
   def this(
       symbol: Symbol,
       ctx: Array[Context] = Array(Context.cpu()),
@@ -22,7 +23,19 @@ class FeedForward private (source: Either[Symbol, SymbolGenerator], plan: FeedFo
       auxParams: Map[String, NDArray] = null,
       allowExtraParams: Boolean = false,
       beginEpoch: Int = 0
-  ) = this(Left(symbol), FeedForward.Plan(ctx, beginEpoch, numEpoch, epochSize, optimizer, initializer, argParams, auxParams))
+  ) = this(
+    Left(symbol),
+    FeedForward.Plan(
+      ctx,
+      beginEpoch,
+      numEpoch,
+      epochSize,
+      optimizer,
+      initializer,
+      argParams,
+      auxParams
+    )
+  )
 
   def this(
       symbol: SymbolGenerator,
@@ -36,7 +49,19 @@ class FeedForward private (source: Either[Symbol, SymbolGenerator], plan: FeedFo
       auxParams: Map[String, NDArray],
       allowExtraParams: Boolean,
       beginEpoch: Int
-  ) = this(Right(symbol), FeedForward.Plan(ctx, beginEpoch, numEpoch, epochSize, optimizer, initializer, argParams, auxParams))
+  ) = this(
+    Right(symbol),
+    FeedForward.Plan(
+      ctx,
+      beginEpoch,
+      numEpoch,
+      epochSize,
+      optimizer,
+      initializer,
+      argParams,
+      auxParams
+    )
+  )
 
   val logger: Logger = FeedForward.DefaultLogger
   val beginEpoch: Int = plan.firstEpoch
@@ -69,26 +94,84 @@ class FeedForward private (source: Either[Symbol, SymbolGenerator], plan: FeedFo
   }
 
   def fit(trainData: DataIter, evalData: DataIter): Unit = fit(trainData, evalData, new Accuracy)
-  def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric): Unit = fit(trainData, evalData, evalMetric, "local")
-  def fit(trainData: DataIter, evalData: DataIter, kvStore: KVStore): Unit = fit(trainData, evalData, new Accuracy, kvStore)
+  def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric): Unit =
+    fit(trainData, evalData, evalMetric, "local")
+  def fit(trainData: DataIter, evalData: DataIter, kvStore: KVStore): Unit =
+    fit(trainData, evalData, new Accuracy, kvStore)
 
-  def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric, kvStoreType: String): Unit =
+  def fit(
+      trainData: DataIter,
+      evalData: DataIter,
+      evalMetric: EvalMetric,
+      kvStoreType: String
+  ): Unit =
     fit(trainData, evalData, evalMetric, kvStoreType, null, null)
 
   def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric, kvStore: KVStore): Unit =
     fit(trainData, evalData, evalMetric, kvStore, null, null)
 
-  def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric, kvStoreType: String, epochEndCallback: EpochEndCallback, batchEndCallback: BatchEndCallback): Unit =
-    fit(trainData, evalData, evalMetric, kvStoreType, epochEndCallback, batchEndCallback, logger, null)
+  def fit(
+      trainData: DataIter,
+      evalData: DataIter,
+      evalMetric: EvalMetric,
+      kvStoreType: String,
+      epochEndCallback: EpochEndCallback,
+      batchEndCallback: BatchEndCallback
+  ): Unit =
+    fit(
+      trainData,
+      evalData,
+      evalMetric,
+      kvStoreType,
+      epochEndCallback,
+      batchEndCallback,
+      logger,
+      null
+    )
 
-  def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric, kvStore: KVStore, epochEndCallback: EpochEndCallback, batchEndCallback: BatchEndCallback): Unit =
+  def fit(
+      trainData: DataIter,
+      evalData: DataIter,
+      evalMetric: EvalMetric,
+      kvStore: KVStore,
+      epochEndCallback: EpochEndCallback,
+      batchEndCallback: BatchEndCallback
+  ): Unit =
     fit(trainData, evalData, evalMetric, kvStore, epochEndCallback, batchEndCallback, logger, null)
 
-  def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric, kv: KVStore, epochEndCallback: EpochEndCallback, batchEndCallback: BatchEndCallback, logger: Logger, workLoadList: Seq[Float]): Unit =
-    fit(trainData, evalData, evalMetric, Option(kv).fold("local")(_.`type`), epochEndCallback, batchEndCallback, logger, workLoadList)
+  def fit(
+      trainData: DataIter,
+      evalData: DataIter,
+      evalMetric: EvalMetric,
+      kv: KVStore,
+      epochEndCallback: EpochEndCallback,
+      batchEndCallback: BatchEndCallback,
+      logger: Logger,
+      workLoadList: Seq[Float]
+  ): Unit =
+    fit(
+      trainData,
+      evalData,
+      evalMetric,
+      Option(kv).fold("local")(_.`type`),
+      epochEndCallback,
+      batchEndCallback,
+      logger,
+      workLoadList
+    )
 
-  def fit(trainData: DataIter, evalData: DataIter, evalMetric: EvalMetric, kvStoreType: String, epochEndCallback: EpochEndCallback, batchEndCallback: BatchEndCallback, logger: Logger, workLoadList: Seq[Float]): Unit = ResourceScope.using() {
-    val module = trainee(trainData, kvStoreType, Option(workLoadList).filter(_.nonEmpty).map(_.toVector))
+  def fit(
+      trainData: DataIter,
+      evalData: DataIter,
+      evalMetric: EvalMetric,
+      kvStoreType: String,
+      epochEndCallback: EpochEndCallback,
+      batchEndCallback: BatchEndCallback,
+      logger: Logger,
+      workLoadList: Seq[Float]
+  ): Unit = ResourceScope.using() {
+    val module =
+      trainee(trainData, kvStoreType, Option(workLoadList).filter(_.nonEmpty).map(_.toVector))
     for (epoch <- beginEpoch until plan.lastEpoch) ResourceScope.using() {
       val began = System.nanoTime
       evalMetric.reset()
@@ -116,15 +199,25 @@ class FeedForward private (source: Either[Symbol, SymbolGenerator], plan: FeedFo
     }
   }
 
-  private def trainee(data: DataIter, storeType: String, workLoads: Option[IndexedSeq[Float]]): BucketingModule = {
+  private def trainee(
+      data: DataIter,
+      storeType: String,
+      workLoads: Option[IndexedSeq[Float]]
+  ): BucketingModule = {
     val labels = orEmpty(data.provideLabelDesc)
     def network(key: AnyRef) =
-      (source.fold(_ => graph, _.generate(key)), data.provideDataDesc.map(_.name), labels.map(_.name))
+      (
+        source.fold(_ => graph, _.generate(key)),
+        data.provideDataDesc.map(_.name),
+        labels.map(_.name)
+      )
     val module = new BucketingModule(network, data.defaultBucketKey, plan.contexts, workLoads)
     if (graph == null) graph = part(module.getSymbol.share())
     module.bind(data.provideDataDesc, Some(labels))
     module.initParams(plan.initializer, weights, states, allowMissing = true)
-    plan.optimizer.setArgNames(graph.listArguments().diff(data.provideDataDesc.map(_.name) ++ labels.map(_.name)))
+    plan.optimizer.setArgNames(
+      graph.listArguments().diff(data.provideDataDesc.map(_.name) ++ labels.map(_.name))
+    )
     plan.optimizer.setSymbol(graph)
     module.initOptimizer(storeType, plan.optimizer)
     monitor.foreach(module.installMonitor)
@@ -164,13 +257,26 @@ object FeedForward {
       allowExtraParams: Boolean = false
   ): FeedForward = ResourceScope.using() {
     val (symbol, weights, states) = Model.loadCheckpoint(prefix, epoch)
-    new FeedForward(symbol, ctx, numEpoch, epochSize, optimizer, initializer, batchSize, weights, states, allowExtraParams, epoch)
+    new FeedForward(
+      symbol,
+      ctx,
+      numEpoch,
+      epochSize,
+      optimizer,
+      initializer,
+      batchSize,
+      weights,
+      states,
+      allowExtraParams,
+      epoch
+    )
   }
 
   def newBuilder(modelDef: Symbol): Builder = new Builder(Left(modelDef))
   def newBuilder(symGen: SymbolGenerator): Builder = new Builder(Right(symGen))
 
-  class Builder private[FeedForward] (source: Either[Symbol, SymbolGenerator]) extends Settings[Builder] {
+  class Builder private[FeedForward] (source: Either[Symbol, SymbolGenerator])
+      extends Settings[Builder] {
     private var plan = Plan()
     private var training, validation: DataIter = null
     private var scoring: EvalMetric = new Accuracy
@@ -181,20 +287,32 @@ object FeedForward {
     private var workLoads: Seq[Float] = Nil
 
     def setContext(ctx: Array[Context]): Builder = after { plan = plan.copy(contexts = ctx) }
-    def setBeginEpoch(beginEpoch: Int): Builder = after { plan = plan.copy(firstEpoch = beginEpoch) }
+    def setBeginEpoch(beginEpoch: Int): Builder = after {
+      plan = plan.copy(firstEpoch = beginEpoch)
+    }
     def setNumEpoch(numEpoch: Int): Builder = after { plan = plan.copy(lastEpoch = numEpoch) }
     def setEpochSize(epochSize: Int): Builder = after { plan = plan.copy(epochSize = epochSize) }
     def setOptimizer(opt: Optimizer): Builder = after { plan = plan.copy(optimizer = opt) }
-    def setInitializer(initializer: Initializer): Builder = after { plan = plan.copy(initializer = initializer) }
-    def setArgParams(argParams: Map[String, NDArray]): Builder = after { plan = plan.copy(weights = argParams) }
-    def setAuxParams(auxParams: Map[String, NDArray]): Builder = after { plan = plan.copy(states = auxParams) }
+    def setInitializer(initializer: Initializer): Builder = after {
+      plan = plan.copy(initializer = initializer)
+    }
+    def setArgParams(argParams: Map[String, NDArray]): Builder = after {
+      plan = plan.copy(weights = argParams)
+    }
+    def setAuxParams(auxParams: Map[String, NDArray]): Builder = after {
+      plan = plan.copy(states = auxParams)
+    }
     def setTrainData(trainData: DataIter): Builder = after { training = trainData }
     def setEvalData(evalData: DataIter): Builder = after { validation = evalData }
     def setEvalMetric(metric: EvalMetric): Builder = after { scoring = metric }
     def setKVStore(kv: String): Builder = after { storeType = kv }
     def setKVStore(kv: KVStore): Builder = setKVStore(Option(kv).fold("local")(_.`type`))
-    def setEpochEndCallback(epochEndCallback: EpochEndCallback): Builder = after { afterEpoch = epochEndCallback }
-    def setBatchEndCallback(batchEndCallback: BatchEndCallback): Builder = after { afterBatch = batchEndCallback }
+    def setEpochEndCallback(epochEndCallback: EpochEndCallback): Builder = after {
+      afterEpoch = epochEndCallback
+    }
+    def setBatchEndCallback(batchEndCallback: BatchEndCallback): Builder = after {
+      afterBatch = batchEndCallback
+    }
     def setLogger(logger: Logger): Builder = after { log = logger }
     def setWorkLoadList(workLoadList: Seq[Float]): Builder = after { workLoads = workLoadList }
 

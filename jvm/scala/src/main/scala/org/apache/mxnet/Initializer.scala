@@ -35,7 +35,8 @@ abstract class Initializer {
 }
 
 class Uniform(protected val scale: Float = 0.07f) extends Initializer {
-  override def initWeight(name: String, arr: NDArray): Unit = Random.uniform(-scale, scale, out = arr)
+  override def initWeight(name: String, arr: NDArray): Unit =
+    Random.uniform(-scale, scale, out = arr)
 }
 
 class Normal(protected val sigma: Float = 0.01f) extends Initializer {
@@ -53,14 +54,18 @@ class Xavier(
     val (in, out) = (arr.shape.drop(1).product.toFloat, arr.shape.head.toFloat)
     val fans = Map("in" -> in, "out" -> out, "avg" -> (in + out) / 2)
     require(fans.contains(factorType), s"factorType is in, out or avg, not $factorType")
-    require(rndType == "uniform" || rndType == "gaussian", s"rndType is uniform or gaussian, not $rndType")
+    require(
+      rndType == "uniform" || rndType == "gaussian",
+      s"rndType is uniform or gaussian, not $rndType"
+    )
     val scale = math.sqrt((magnitude / fans(factorType)).toDouble).toFloat
     (if (rndType == "uniform") new Uniform(scale) else new Normal(scale)).apply("weight", arr)
   }
 }
 
 /** Uses the initializer of the first regular expression that is found in the name. */
-class Mixed(protected val patterns: List[String], protected val initializers: List[Initializer]) extends Initializer {
+class Mixed(protected val patterns: List[String], protected val initializers: List[Initializer])
+    extends Initializer {
   require(patterns.length == initializers.length, "each initializer needs one pattern")
 
   override def apply(name: String, arr: NDArray): Unit = {

@@ -35,7 +35,8 @@ object MX_PRIMITIVES {
   implicit def MX_FloatToFloat(d: MX_FLOAT): Float = d.data
   implicit def MX_DoubleToDouble(d: MX_Double): Double = d.data
 
-  def isValidMxPrimitiveType(num: Any): Boolean = num.isInstanceOf[Float] || num.isInstanceOf[Double]
+  def isValidMxPrimitiveType(num: Any): Boolean =
+    num.isInstanceOf[Float] || num.isInstanceOf[Double]
 }
 
 /** Evidence that a distribution's parameters are numbers, or arrays of them. */

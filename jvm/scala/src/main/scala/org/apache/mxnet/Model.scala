@@ -12,7 +12,10 @@ object Model {
   private[mxnet] type Arrays = Map[String, NDArray]
 
   /** The graph, its weights and its auxiliary states. */
-  def loadCheckpoint(prefix: String, epoch: Int): (Symbol, Map[String, NDArray], Map[String, NDArray]) =
+  def loadCheckpoint(
+      prefix: String,
+      epoch: Int
+  ): (Symbol, Map[String, NDArray], Map[String, NDArray]) =
     ResourceScope.using() {
       val symbol = Symbol.load(s"$prefix-symbol.json")
       val (weights, states) = loadParams(fileName(prefix, epoch, "params"))
@@ -36,7 +39,9 @@ object Model {
     "%s-%04d.%s".formatLocal(Locale.ROOT, prefix, epoch, extension)
 
   private[mxnet] def saveParams(file: String, weights: Arrays, states: Arrays): Unit = {
-    def marked(mark: String, arrays: Arrays) = orEmpty(arrays).map { case (name, a) => (mark + name, a) }
+    def marked(mark: String, arrays: Arrays) = orEmpty(arrays).map { case (name, a) =>
+      (mark + name, a)
+    }
     NDArray.save(file, marked("arg:", weights) ++ marked("aux:", states))
   }
 
@@ -44,7 +49,9 @@ object Model {
     val all = NDArray.load2Map(file)
     for (name <- all.keys if !name.contains(':'))
       throw new IOException(s"'$name' in $file is marked neither arg: nor aux:")
-    def marked(mark: String) = all.collect { case (name, a) if name.startsWith(mark) => (name.drop(mark.length), a) }
+    def marked(mark: String) = all.collect {
+      case (name, a) if name.startsWith(mark) => (name.drop(mark.length), a)
+    }
     (marked("arg:"), marked("aux:"))
   }
 }

@@ -34,7 +34,10 @@ class NDArray private[mxnet] (val peer: ebbnet.NDArray, val writable: Boolean = 
   def toArray: Array[Float] = native(peer.toFloatArray)
   def toFloat64Array: Array[Double] = native(peer.toDoubleArray)
   def toScalar: Float = toFloat64Scalar.toFloat
-  def toFloat64Scalar: Double = native(peer.item)
+  def toFloat64Scalar: Double = {
+    require(shape.length <= 1 && size == 1, s"an array of shape $shape is not a scalar")
+    toFloat64Array.head
+  }
   def internal: NDArrayInternal = NDArrayInternal.of(this)
   def serialize(): Array[Byte] = native(peer.serialize)
   def waitToRead(): Unit = native(peer.waitToRead())
@@ -61,7 +64,8 @@ class NDArray private[mxnet] (val peer: ebbnet.NDArray, val writable: Boolean = 
   }
   def copyTo(ctx: Context): NDArray = NDArray.adopt(native(peer.to(toJava(ctx))))
   def copy(): NDArray = copyTo(context)
-  def asInContext(context: Context): NDArray = if (context == this.context) this else copyTo(context)
+  def asInContext(context: Context): NDArray =
+    if (context == this.context) this else copyTo(context)
   def asType(dtype: DType): NDArray = NDArray.adopt(native(peer.to(toJava(dtype))))
 
   def T: NDArray = {
@@ -71,7 +75,7 @@ class NDArray private[mxnet] (val peer: ebbnet.NDArray, val writable: Boolean = 
 
   def toSparse(sfOption: Option[SparseFormat] = None): SparseNDArray = this match {
     case sparse: SparseNDArray if sfOption.isEmpty => sparse
-    case _                                         =>
+    case _ =>
       val format = sfOption.getOrElse(SparseFormat.ROW_SPARSE)
       require(format != SparseFormat.DEFAULT, "toSparse needs a sparse format")
       Operators("cast_storage", this)("stype" -> format).asInstanceOf[SparseNDArray]
@@ -176,7 +180,16 @@ object NDArray extends NDArrayBase {
       dType: DType = DType.Float32
   ): NDArray =
     Operators
-      .typedInvoke("_arange", "start stop step repeat ctx dtype", start, stop, step, repeat, ctx, dType)
+      .typedInvoke(
+        "_arange",
+        "start stop step repeat ctx dtype",
+        start,
+        stop,
+        step,
+        repeat,
+        ctx,
+        dType
+      )
       .head
 
   def concatenate(arrays: Seq[NDArray], axis: Int = 0, alwaysCopy: Boolean = true): NDArray = {
@@ -204,10 +217,12 @@ object NDArray extends NDArrayBase {
   def power(lhs: MX_PRIMITIVE_TYPE, rhs: NDArray): NDArray = rhs.withScalar("_rpower_scalar", lhs)
 
   def maximum(lhs: NDArray, rhs: NDArray): NDArray = Operators("_maximum", lhs, rhs)()
-  def maximum(lhs: NDArray, rhs: MX_PRIMITIVE_TYPE): NDArray = lhs.withScalar("_maximum_scalar", rhs)
+  def maximum(lhs: NDArray, rhs: MX_PRIMITIVE_TYPE): NDArray =
+    lhs.withScalar("_maximum_scalar", rhs)
   def maximum(lhs: MX_PRIMITIVE_TYPE, rhs: NDArray): NDArray = maximum(rhs, lhs)
   def minimum(lhs: NDArray, rhs: NDArray): NDArray = Operators("_minimum", lhs, rhs)()
-  def minimum(lhs: NDArray, rhs: MX_PRIMITIVE_TYPE): NDArray = lhs.withScalar("_minimum_scalar", rhs)
+  def minimum(lhs: NDArray, rhs: MX_PRIMITIVE_TYPE): NDArray =
+    lhs.withScalar("_minimum_scalar", rhs)
   def minimum(lhs: MX_PRIMITIVE_TYPE, rhs: NDArray): NDArray = minimum(rhs, lhs)
 
   def equal(lhs: NDArray, rhs: NDArray): NDArray = Operators("broadcast_equal", lhs, rhs)()

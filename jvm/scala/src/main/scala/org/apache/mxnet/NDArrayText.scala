@@ -19,7 +19,8 @@ private[mxnet] object NDArrayText {
         (rows ++ note).mkString(s"$indent[\n", "\n", s"\n$indent]")
       case _ =>
         val row = elements.slice(start, start + dims.product)
-        val parts = if (row.length > longestRow) List(row.take(Shown), row.takeRight(Shown)) else List(row)
+        val parts =
+          if (row.length > longestRow) List(row.take(Shown), row.takeRight(Shown)) else List(row)
         parts.map(_.mkString(",")).mkString(s"$indent[", "\n ... ", "]")
     }
 

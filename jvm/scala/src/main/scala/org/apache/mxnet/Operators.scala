@@ -52,7 +52,13 @@ private[mxnet] object Operators {
     val listed = all.collect { case (key, symbols: Array[Symbol]) => key -> symbols.toList }
     val name = all.get("name").map(_.toString).orNull
     val attr = all.get("attr").orNull.asInstanceOf[Map[String, String]]
-    compose(operator, name, attr, listed.values.flatten.toList, all -- listed.keys - "name" - "attr")
+    compose(
+      operator,
+      name,
+      attr,
+      listed.values.flatten.toList,
+      all -- listed.keys - "name" - "attr"
+    )
   }
 
   /** Symbols among `kwargs` are inputs by name. */
@@ -64,7 +70,10 @@ private[mxnet] object Operators {
       kwargs: Map[String, Any]
   ): Symbol = native {
     val named = orEmpty(kwargs).collect { case (key, input: Symbol) => key -> input.peer }
-    require(listed.isEmpty || named.isEmpty, s"$operator takes inputs in order or by name, not both")
+    require(
+      listed.isEmpty || named.isEmpty,
+      s"$operator takes inputs in order or by name, not both"
+    )
     // Attributes that go in as parameters also reach the weights that the node makes for itself.
     val (inherited, others) = AttrScope.current.get(Option(attr)).partition { case (key, _) =>
       KnownAttributes(key) || key.startsWith("__") && key.endsWith("__")

@@ -24,7 +24,8 @@ abstract class Optimizer extends Serializable {
   def setRescaleGrad(rescaleGrad: Float): Unit = this.rescaleGrad = rescaleGrad
   def setLrMult(argsLrMult: Map[Either[Int, String], Float]): Unit = lrMult ++= argsLrMult
   def setWdMult(argsWdMult: Map[Either[Int, String], Float]): Unit = wdMult ++= argsWdMult
-  def setLrScale(lrScale: Map[Int, Float]): Unit = for ((i, scale) <- lrScale) lrMult(Left(i)) = scale
+  def setLrScale(lrScale: Map[Int, Float]): Unit = for ((i, scale) <- lrScale)
+    lrMult(Left(i)) = scale
 
   /** Confines weight decay to the parameters whose names end in "weight". */
   def setArgNames(argNames: Seq[String]): Unit = for (names <- Option(argNames)) {

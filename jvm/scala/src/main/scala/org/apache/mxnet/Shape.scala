@@ -1,5 +1,8 @@
 package org.apache.mxnet
 
+import scala.collection.mutable
+import scala.language.implicitConversions
+
 /** The extents of an array, outermost first. */
 class Shape(dims: Iterable[Int]) extends Serializable {
   private val extents = dims.toVector
@@ -32,6 +35,10 @@ class Shape(dims: Iterable[Int]) extends Serializable {
 }
 
 object Shape {
+
+  /** Before Scala 2.13, a buffer was a `Seq` and an `IndexedSeq`. */
+  implicit def fromBuffer(shapes: mutable.Seq[Shape]): IndexedSeq[Shape] = shapes.toVector
+
   def apply(dims: Iterable[Int]): Shape = new Shape(dims)
   def apply(dims: Int*): Shape = new Shape(dims: Iterable[Int])
 }

@@ -33,7 +33,12 @@ object SparseNDArray {
   def rowSparseArray(data: NDArray, indices: NDArray, shape: Shape, ctx: Context): SparseNDArray =
     assembled(Sparse.ofRows(data.asInContext(ctx).peer, indices.peer, toJava(shape)))
 
-  def rowSparseArray(data: Array[_], indices: Array[Float], shape: Shape, ctx: Context): SparseNDArray =
+  def rowSparseArray(
+      data: Array[_],
+      indices: Array[Float],
+      shape: Shape,
+      ctx: Context
+  ): SparseNDArray =
     ResourceScope.using() {
       rowSparseArray(NDArray.toNDArray(data, ctx), NDArray.toNDArray(indices, ctx), shape, ctx)
     }

@@ -59,12 +59,15 @@ class Symbol private[mxnet] (val peer: ebbnet.Symbol) extends NativeResource wit
 
   /** Shape `i` is the values from `indPtr(i)` up to the next. */
   def inferShape(keys: Array[String], indPtr: Array[Int], values: Array[Int]): Shapes = {
-    val shapes = indPtr.zip(indPtr.drop(1)).map { case (from, to) => Shape(values.toVector.slice(from, to)) }
+    val shapes =
+      indPtr.zip(indPtr.drop(1)).map { case (from, to) => Shape(values.toVector.slice(from, to)) }
     inferShape(Option(keys).fold(listArguments())(_.toVector).zip(shapes).toMap)
   }
 
   def inferType(kwargs: Map[String, DType]): Types = {
-    val known = kwargs.collect { case (name, t) if t != null && t != DType.Unknown => name -> toJava(t) }
+    val known = kwargs.collect {
+      case (name, t) if t != null && t != DType.Unknown => name -> toJava(t)
+    }
     Symbol.lists(native(peer.inferTypes(known.asJava)))(toScala(_))
   }
 
@@ -87,7 +90,12 @@ class Symbol private[mxnet] (val peer: ebbnet.Symbol) extends NativeResource wit
   }
 
   def simpleBind(ctx: Context, gradReq: String, descs: IndexedSeq[DataDesc]): Executor =
-    simpleBind(ctx, gradReq, descs.map(d => d.name -> d.shape).toMap, descs.map(d => d.name -> d.dtype).toMap)
+    simpleBind(
+      ctx,
+      gradReq,
+      descs.map(d => d.name -> d.shape).toMap,
+      descs.map(d => d.name -> d.dtype).toMap
+    )
 
   /** Binds to the caller's arrays. Each `Iterable` is a sequence in the graph's order, or a map by
     * name. `gradsReq` holds "null", "write" or "add", and the others hold arrays.
@@ -103,7 +111,12 @@ class Symbol private[mxnet] (val peer: ebbnet.Symbol) extends NativeResource wit
   ): Executor = {
     val binding = Binding(this, ctx, args, argsGrad, gradsReq, auxStates)
     val bound = binding.bind(orEmpty(group2ctx), Option(sharedExec))
-    new Executor(bound, binding.arguments.toArray, binding.gradients.toArray, binding.states.toArray)
+    new Executor(
+      bound,
+      binding.arguments.toArray,
+      binding.gradients.toArray,
+      binding.states.toArray
+    )
   }
 
   def bind(
@@ -123,11 +136,20 @@ class Symbol private[mxnet] (val peer: ebbnet.Symbol) extends NativeResource wit
   def bind(ctx: Context, args: Iterable[Any]): Executor = bind(ctx, args, null)
 
   /** The arguments and then the auxiliary states, or an error if some remain unknown. */
-  private[mxnet] def variables(shapes: Map[String, Shape], types: Map[String, DType]): IndexedSeq[DataDesc] = {
+  private[mxnet] def variables(
+      shapes: Map[String, Shape],
+      types: Map[String, DType]
+  ): IndexedSeq[DataDesc] = {
     val (argumentShapes, _, stateShapes) = inferShape(shapes)
-    require(argumentShapes != null, s"the shapes of ${listArguments().mkString(", ")} do not all follow from $shapes")
+    require(
+      argumentShapes != null,
+      s"the shapes of ${listArguments().mkString(", ")} do not all follow from $shapes"
+    )
     val (argumentTypes, _, stateTypes) = inferType(types)
-    require(argumentTypes != null, s"the types of ${listArguments().mkString(", ")} do not all follow from $types")
+    require(
+      argumentTypes != null,
+      s"the types of ${listArguments().mkString(", ")} do not all follow from $types"
+    )
     (listArguments() ++ listAuxiliaryStates())
       .lazyZip(argumentShapes ++ stateShapes)
       .lazyZip(argumentTypes ++ stateTypes)
@@ -148,7 +170,9 @@ object Symbol extends SymbolBase {
 
   def load(fname: String): Symbol = new Symbol(native(ebbnet.Symbol.load(Paths.get(fname))))
   def loadJson(json: String): Symbol = new Symbol(native(ebbnet.Symbol.fromJson(json)))
-  def Group(symbols: Symbol*): Symbol = new Symbol(native(ebbnet.Symbol.group(symbols.map(_.peer).asJava)))
+  def Group(symbols: Symbol*): Symbol = new Symbol(
+    native(ebbnet.Symbol.group(symbols.map(_.peer).asJava))
+  )
 
   def Variable(
       name: String,
@@ -159,7 +183,8 @@ object Symbol extends SymbolBase {
       dType: DType = null,
       kwargs: Map[String, String] = Map.empty
   ): Symbol = native {
-    for (key <- kwargs.keys) require(key.matches("__.*__"), s"the attribute '$key' must be named like __this__")
+    for (key <- kwargs.keys)
+      require(key.matches("__.*__"), s"the attribute '$key' must be named like __this__")
     val settings = Map[String, Option[Any]](
       "__shape__" -> Option(shape),
       "__dtype__" -> Option(dType).map(_.id),
@@ -227,27 +252,47 @@ object Symbol extends SymbolBase {
   def lesserEqual(left: Symbol, right: Symbol): Symbol = left <= right
   def lesserEqual[V](left: Symbol, right: V): Symbol = left <= right
 
-  def createFromListedSymbols(operator: String, name: String = null, attr: Map[String, String] = null)(
+  def createFromListedSymbols(
+      operator: String,
+      name: String = null,
+      attr: Map[String, String] = null
+  )(
       symbols: Array[Symbol],
       paramKwargs: Map[String, String] = null
   ): Symbol = Operators.compose(operator, name, attr, symbols.toList, paramKwargs)
 
-  def createFromListedSymbolsNoCheck(operator: String, name: String = null, attr: Map[String, String] = null)(
+  def createFromListedSymbolsNoCheck(
+      operator: String,
+      name: String = null,
+      attr: Map[String, String] = null
+  )(
       symbols: Array[Symbol],
       kwargs: Map[String, Any] = null
   ): Symbol = Operators.compose(operator, name, attr, symbols.toList, kwargs)
 
-  def createFromNamedSymbols(operator: String, name: String = null, attr: Map[String, String] = null)(
+  def createFromNamedSymbols(
+      operator: String,
+      name: String = null,
+      attr: Map[String, String] = null
+  )(
       symbols: Map[String, Symbol],
       paramKwargs: Map[String, String] = null
-  ): Symbol = Operators.compose(operator, name, attr, Nil, orEmpty[String, Any](paramKwargs) ++ symbols)
+  ): Symbol =
+    Operators.compose(operator, name, attr, Nil, orEmpty[String, Any](paramKwargs) ++ symbols)
 
-  def createFromNamedSymbolsNoCheck(operator: String, name: String = null, attr: Map[String, String] = null)(
+  def createFromNamedSymbolsNoCheck(
+      operator: String,
+      name: String = null,
+      attr: Map[String, String] = null
+  )(
       kwargs: Map[String, Any]
   ): Symbol = Operators.compose(operator, name, attr, Nil, kwargs)
 
-  private def lists[A, B](found: ebbnet.Inferred[A])(convert: A => B): (IndexedSeq[B], IndexedSeq[B], IndexedSeq[B]) = {
-    def converted(list: java.util.List[A]) = if (found.isComplete) vector(list).map(convert) else null
+  private def lists[A, B](
+      found: ebbnet.Inferred[A]
+  )(convert: A => B): (IndexedSeq[B], IndexedSeq[B], IndexedSeq[B]) = {
+    def converted(list: java.util.List[A]) =
+      if (found.isComplete) vector(list).map(convert) else null
     (converted(found.arguments), converted(found.outputs), converted(found.auxiliaryStates))
   }
 }

@@ -17,10 +17,17 @@ trait MXKVStoreCachedStates {
   def deserializeState(bytes: Array[Byte]): Unit
 }
 
-private[mxnet] final class OptimizerUpdater(optimizer: Optimizer) extends MXKVStoreUpdater with MXKVStoreCachedStates {
+private[mxnet] final class OptimizerUpdater(optimizer: Optimizer)
+    extends MXKVStoreUpdater
+    with MXKVStoreCachedStates {
   def update(key: Int, recv: NDArray, local: NDArray): Unit = {
     requireLive()
-    optimizer.update(key, local, recv, states.getOrElseUpdate(key, kept(optimizer.createState(key, local))))
+    optimizer.update(
+      key,
+      local,
+      recv,
+      states.getOrElseUpdate(key, kept(optimizer.createState(key, local)))
+    )
   }
 
   def serializeState(): Array[Byte] = StateFormat.write(states.toList) { case (out, (key, state)) =>

@@ -50,6 +50,10 @@ class MXDataIter private (peer: DataIterator, dataName: String, labelName: Strin
 private[mxnet] object MXDataIter {
   def open(kind: String, parameters: Map[String, String]): MXDataIter = ResourceScope.using() {
     val peer = native(new DataIterator(kind, (parameters - "data_name" - "label_name").asJava))
-    new MXDataIter(peer, parameters.getOrElse("data_name", "data"), parameters.getOrElse("label_name", "label"))
+    new MXDataIter(
+      peer,
+      parameters.getOrElse("data_name", "data"),
+      parameters.getOrElse("label_name", "label")
+    )
   }
 }

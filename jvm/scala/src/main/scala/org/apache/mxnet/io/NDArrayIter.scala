@@ -1,9 +1,9 @@
 package org.apache.mxnet
 package io
 
-/** Cuts arrays into batches along their first axis. A short last batch is dropped ("discard"),
-  * or filled from the start, with examples that count as padding ("pad") or do not ("roll_over").
-  * With `shuffle`, one random order serves every pass.
+/** Cuts arrays into batches along their first axis. A short last batch is dropped ("discard"), or
+  * filled from the start, with examples that count as padding ("pad") or do not ("roll_over"). With
+  * `shuffle`, one random order serves every pass.
   */
 class NDArrayIter(
     data: IndexedSeq[(DataDesc, NDArray)],
@@ -20,7 +20,13 @@ class NDArrayIter(
       lastBatchHandle: String = "pad",
       dataName: String = "data",
       labelName: String = "label"
-  ) = this(NDArrayIter.named(dataName, data), NDArrayIter.named(labelName, label), dataBatchSize, shuffle, lastBatchHandle)
+  ) = this(
+    NDArrayIter.named(dataName, data),
+    NDArrayIter.named(labelName, label),
+    dataBatchSize,
+    shuffle,
+    lastBatchHandle
+  )
 
   require(data != null && data.nonEmpty, "there is no data")
   require(label != null, "the labels are null. Give IndexedSeq.empty for none")
@@ -74,7 +80,8 @@ class NDArrayIter(
     if (!shuffle && end <= numData) array.slice(end - batchSize, end)
     else
       ResourceScope.using() {
-        val picks = NDArray.array(getIndex().map(_.toDouble).toArray, Shape(batchSize), array.context)
+        val picks =
+          NDArray.array(getIndex().map(_.toDouble).toArray, Shape(batchSize), array.context)
         val batch = Operators("take", array, picks)()
         batch.lineage = Lineage.Empty
         batch
@@ -91,9 +98,15 @@ object NDArrayIter {
     private var handling = "pad"
 
     def addData(name: String, data: NDArray): Builder = after(inputs ++= named(name, Vector(data)))
-    def addLabel(name: String, label: NDArray): Builder = after(labels ++= named(name, Vector(label)))
-    def addDataWithDesc(dataDesc: DataDesc, data: NDArray): Builder = after(inputs :+= dataDesc -> data)
-    def addLabelWithDesc(labelDesc: DataDesc, label: NDArray): Builder = after(labels :+= labelDesc -> label)
+    def addLabel(name: String, label: NDArray): Builder = after(
+      labels ++= named(name, Vector(label))
+    )
+    def addDataWithDesc(dataDesc: DataDesc, data: NDArray): Builder = after(
+      inputs :+= dataDesc -> data
+    )
+    def addLabelWithDesc(labelDesc: DataDesc, label: NDArray): Builder = after(
+      labels :+= labelDesc -> label
+    )
     def setBatchSize(batchSize: Int): Builder = after { size = batchSize }
     def setLastBatchHandle(lastBatchHandle: String): Builder = after { handling = lastBatchHandle }
     def build(): NDArrayIter = new NDArrayIter(inputs, labels, size, false, handling)

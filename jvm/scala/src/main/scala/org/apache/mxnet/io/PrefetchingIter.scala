@@ -25,9 +25,17 @@ class PrefetchingIter(
       try reads.flatMap(_.get)
       catch { case failure: ExecutionException => throw failure.getCause }
     parts.headOption.map { first =>
-      require(parts.length == iters.length && parts.forall(_.pad == first.pad), "the iterators differ in length")
+      require(
+        parts.length == iters.length && parts.forall(_.pad == first.pad),
+        "the iterators differ in length"
+      )
       reads = iters.map(startReading)
-      new DataBatch(parts.flatMap(_.data), parts.flatMap(part => orEmpty(part.label)), first.index, first.pad)
+      new DataBatch(
+        parts.flatMap(_.data),
+        parts.flatMap(part => orEmpty(part.label)),
+        first.index,
+        first.pad
+      )
     }
   }
 
@@ -51,8 +59,13 @@ class PrefetchingIter(
     read
   }
 
-  private def renamed(descs: DataIter => IndexedSeq[DataDesc], names: IndexedSeq[Map[String, String]]) =
+  private def renamed(
+      descs: DataIter => IndexedSeq[DataDesc],
+      names: IndexedSeq[Map[String, String]]
+  ) =
     iters.indices.flatMap { i =>
-      orEmpty(descs(iters(i))).map(desc => if (names == null) desc else desc.copy(name = names(i)(desc.name)))
+      orEmpty(descs(iters(i))).map(desc =>
+        if (names == null) desc else desc.copy(name = names(i)(desc.name))
+      )
     }
 }

@@ -31,7 +31,12 @@ abstract class BaseModule extends Holder {
       gradReq: String = "write"
   ): Unit
 
-  @varargs def bind(forTraining: Boolean, inputsNeedGrad: Boolean, forceRebind: Boolean, dataShape: DataDesc*): Unit =
+  @varargs def bind(
+      forTraining: Boolean,
+      inputsNeedGrad: Boolean,
+      forceRebind: Boolean,
+      dataShape: DataDesc*
+  ): Unit =
     bind(dataShape.toVector, None, forTraining, inputsNeedGrad, forceRebind)
 
   /** Copies the arrays that are given, and draws the others. */
@@ -102,16 +107,27 @@ abstract class BaseModule extends Holder {
     }
   }
 
-  def predictEveryBatch(evalData: DataIter, numBatch: Int = -1, reset: Boolean = true): IndexedSeq[IndexedSeq[NDArray]] = {
+  def predictEveryBatch(
+      evalData: DataIter,
+      numBatch: Int = -1,
+      reset: Boolean = true
+  ): IndexedSeq[IndexedSeq[NDArray]] = {
     if (reset) evalData.reset()
     eachBatch(evalData, numBatch)((batch, _) => predict(batch)).toVector
   }
 
   /** Each output, joined over the batches. */
-  def predict(evalData: DataIter, numBatch: Int = -1, reset: Boolean = true): IndexedSeq[NDArray] = {
+  def predict(
+      evalData: DataIter,
+      numBatch: Int = -1,
+      reset: Boolean = true
+  ): IndexedSeq[NDArray] = {
     val batches = predictEveryBatch(evalData, numBatch, reset)
     try {
-      require(batches.map(_.length).distinct.length <= 1, "the batches differ in their number of outputs")
+      require(
+        batches.map(_.length).distinct.length <= 1,
+        "the batches differ in their number of outputs"
+      )
       batches.transpose.map(NDArray.concatenate(_))
     } finally batches.flatten.foreach(_.dispose())
   }
@@ -138,10 +154,16 @@ abstract class BaseModule extends Holder {
   }
 
   /** Binds and initializes, where that is still to do, and trains until the epoch `numEpoch`. */
-  def fit(trainData: DataIter, evalData: Option[DataIter] = None, numEpoch: Int = 1, fitParams: FitParams = new FitParams): Unit = {
+  def fit(
+      trainData: DataIter,
+      evalData: Option[DataIter] = None,
+      numEpoch: Int = 1,
+      fitParams: FitParams = new FitParams
+  ): Unit = {
     import fitParams._
     require(numEpoch > 0, s"numEpoch is $numEpoch")
-    if (!binded || rebinds) bind(trainData.provideDataDesc, Option(trainData.provideLabelDesc), forceRebind = rebinds)
+    if (!binded || rebinds)
+      bind(trainData.provideDataDesc, Option(trainData.provideLabelDesc), forceRebind = rebinds)
     watcher.foreach(installMonitor)
     initParams(starter, startWeights, startStates, allowsMissing, reinitializes)
     if (!optimizerInitialized) initOptimizer(storeType, rule)

@@ -16,7 +16,8 @@ class BucketingModule(
   private val default = create(defaultBucketKey)
   private val others = mutable.Map.empty[AnyRef, Module]
   private var current = default
-  private var bindLikeDefault: (Module, IndexedSeq[DataDesc], Option[IndexedSeq[DataDesc]]) => Unit = null
+  private var bindLikeDefault
+      : (Module, IndexedSeq[DataDesc], Option[IndexedSeq[DataDesc]]) => Unit = null
   private var monitors = List.empty[Monitor]
 
   override def getSymbol: Symbol = current.getSymbol
@@ -45,7 +46,11 @@ class BucketingModule(
   }
 
   /** Makes this key's module the current one, and binds it if it is new. */
-  def switchBucket(bucketKey: AnyRef, dataShapes: IndexedSeq[DataDesc], labelShapes: Option[IndexedSeq[DataDesc]] = None): Unit =
+  def switchBucket(
+      bucketKey: AnyRef,
+      dataShapes: IndexedSeq[DataDesc],
+      labelShapes: Option[IndexedSeq[DataDesc]] = None
+  ): Unit =
     current = bucket(bucketKey, dataShapes, labelShapes)
 
   /** Binds the batch's module ahead of its pass. */
@@ -63,7 +68,12 @@ class BucketingModule(
     paramsInitialized = true
   }
 
-  override def initOptimizer(kvstore: String, optimizer: Optimizer, resetOptimizer: Boolean, forceInit: Boolean): Unit = {
+  override def initOptimizer(
+      kvstore: String,
+      optimizer: Optimizer,
+      resetOptimizer: Boolean,
+      forceInit: Boolean
+  ): Unit = {
     default.initOptimizer(kvstore, optimizer, resetOptimizer, forceInit)
     others.values.foreach(_.borrowOptimizer(default))
     optimizerInitialized = true
@@ -81,7 +91,8 @@ class BucketingModule(
 
   override def backward(outGrads: Array[NDArray]): Unit = current.backward(outGrads)
   override def update(): Unit = current.update()
-  override def updateMetric(evalMetric: EvalMetric, labels: IndexedSeq[NDArray]): Unit = current.updateMetric(evalMetric, labels)
+  override def updateMetric(evalMetric: EvalMetric, labels: IndexedSeq[NDArray]): Unit =
+    current.updateMetric(evalMetric, labels)
   override def getParams: (Map[String, NDArray], Map[String, NDArray]) = default.getParams
   override def getOutputs(): IndexedSeq[IndexedSeq[NDArray]] = current.getOutputs()
   override def getOutputsMerged(): IndexedSeq[NDArray] = current.getOutputsMerged()
@@ -91,7 +102,11 @@ class BucketingModule(
   private def bucketOf(batch: DataBatch): Module =
     bucket(batch.bucketKey, batch.provideDataDesc, Option(batch.provideLabelDesc))
 
-  private def bucket(key: AnyRef, data: IndexedSeq[DataDesc], labels: Option[IndexedSeq[DataDesc]]): Module = {
+  private def bucket(
+      key: AnyRef,
+      data: IndexedSeq[DataDesc],
+      labels: Option[IndexedSeq[DataDesc]]
+  ): Module = {
     requireBound()
     if (key == null || key == defaultBucketKey) default
     else

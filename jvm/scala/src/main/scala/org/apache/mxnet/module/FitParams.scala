@@ -25,7 +25,9 @@ class FitParams extends Settings[FitParams] {
   def setForceInit(forceInit: Boolean): FitParams = after { reinitializes = forceInit }
   def setOptimizer(optimizer: Optimizer): FitParams = after { rule = defined(optimizer) }
   def setKVStore(kvStore: String): FitParams = after { storeType = defined(kvStore) }
-  def setEvalMetric(evalMetric: EvalMetric): FitParams = after { trainingMetric = defined(evalMetric) }
+  def setEvalMetric(evalMetric: EvalMetric): FitParams = after {
+    trainingMetric = defined(evalMetric)
+  }
   def setValidationMetric(metric: EvalMetric): FitParams = after { scoringMetric = Option(metric) }
   def setMonitor(monitor: Monitor): FitParams = after { watcher = Option(monitor) }
 
@@ -34,9 +36,15 @@ class FitParams extends Settings[FitParams] {
     firstEpoch = beginEpoch
   }
 
-  def setEpochEndCallback(epochEndCallback: EpochEndCallback): FitParams = after { afterEpoch = Option(epochEndCallback) }
-  def setBatchEndCallback(batchEndCallback: BatchEndCallback): FitParams = after { afterBatch = Option(batchEndCallback) }
-  def setEvalEndCallback(evalEndCallback: BatchEndCallback): FitParams = after { afterScoring = Option(evalEndCallback) }
+  def setEpochEndCallback(epochEndCallback: EpochEndCallback): FitParams = after {
+    afterEpoch = Option(epochEndCallback)
+  }
+  def setBatchEndCallback(batchEndCallback: BatchEndCallback): FitParams = after {
+    afterBatch = Option(batchEndCallback)
+  }
+  def setEvalEndCallback(evalEndCallback: BatchEndCallback): FitParams = after {
+    afterScoring = Option(evalEndCallback)
+  }
   def setEvalBatchEndCallback(evalBatchEndCallback: BatchEndCallback): FitParams =
     after { afterScoredBatch = Option(evalBatchEndCallback) }
 

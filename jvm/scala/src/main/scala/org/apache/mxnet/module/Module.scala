@@ -44,7 +44,9 @@ class Module(
   val outputNames: IndexedSeq[String] = graph.listOutputs()
   override def dataShapes: IndexedSeq[DataDesc] = whenBound(data)
   override def labelShapes: IndexedSeq[DataDesc] = whenBound(labels.orNull)
-  override def outputShapes: IndexedSeq[(String, Shape)] = whenBound(outputNames.zip(bound.replicas.outputShapes))
+  override def outputShapes: IndexedSeq[(String, Shape)] = whenBound(
+    outputNames.zip(bound.replicas.outputShapes)
+  )
 
   override def bind(
       dataShapes: IndexedSeq[DataDesc],
@@ -58,20 +60,35 @@ class Module(
     require(forTraining || !inputsNeedGrad, "inputsNeedGrad needs forTraining")
     val lender = sharedModule.map {
       case module: Module => module.whenReady(module)
-      case other          => throw new IllegalArgumentException(s"only a Module can be shared, not $other")
+      case other => throw new IllegalArgumentException(s"only a Module can be shared, not $other")
     }
     val inputs = checkedInputs(dataShapes, labelShapes)
-    val variables = graph.variables(DataDesc.shapes(inputs), inputs.map(desc => desc.name -> desc.dtype).toMap)
+    val variables =
+      graph.variables(DataDesc.shapes(inputs), inputs.map(desc => desc.name -> desc.dtype).toMap)
     val (argumentDescs, states) = variables.splitAt(arguments.length)
-    val parameters = argumentDescs.filterNot(desc => isInput(desc.name) || inputs.exists(_.name == desc.name))
+    val parameters =
+      argumentDescs.filterNot(desc => isInput(desc.name) || inputs.exists(_.name == desc.name))
     val learned = parameters.map(_.name).toSet -- fixedParamNames.getOrElse(Nil) ++
       dataShapes.map(_.name).filter(_ => inputsNeedGrad)
     val request = (name: String) => if (forTraining && learned(name)) gradReq else "null"
 
     val fresh = part {
-      val weights = new Weights(parameters, states, request(_) != "null", places, lender.map(_.bound.weights))
-      if (lender.isEmpty) weights.assign(if (binded) bound.weights.values.map(copies => copies._1 -> copies._2.head) else savedParams)
-      val replicas = new Replicas(graph, weights, places, workLoads, request, inputs, lender.map(_.bound.replicas))
+      val weights =
+        new Weights(parameters, states, request(_) != "null", places, lender.map(_.bound.weights))
+      if (lender.isEmpty)
+        weights.assign(
+          if (binded) bound.weights.values.map(copies => copies._1 -> copies._2.head)
+          else savedParams
+        )
+      val replicas = new Replicas(
+        graph,
+        weights,
+        places,
+        workLoads,
+        request,
+        inputs,
+        lender.map(_.bound.replicas)
+      )
       Module.Bound(weights, replicas, forTraining, inputsNeedGrad)
     }
     NativeResource.foreachIn((bound, savedParams))(_.dispose())
@@ -84,7 +101,10 @@ class Module(
   }
 
   /** Takes inputs of other shapes from now on, and frees the executors for the old ones. */
-  def reshape(dataShapes: IndexedSeq[DataDesc], labelShapes: Option[IndexedSeq[DataDesc]] = None): Unit = whenBound {
+  def reshape(
+      dataShapes: IndexedSeq[DataDesc],
+      labelShapes: Option[IndexedSeq[DataDesc]] = None
+  ): Unit = whenBound {
     if (dataShapes != data || labelShapes != labels) {
       val inputs = checkedInputs(dataShapes, labelShapes)
       try bound.replicas.reshape(inputs)
@@ -92,7 +112,11 @@ class Module(
         // The graph may not say how its labels follow from its data.
         case _: MXNetError if labelShapes.isEmpty && knownLabels.nonEmpty =>
           val size = inputs.head.shape(inputs.head.batchAxis)
-          bound.replicas.reshape(inputs ++ knownLabels.map(desc => desc.copy(shape = desc.shape.updated(desc.batchAxis, size))))
+          bound.replicas.reshape(
+            inputs ++ knownLabels.map(desc =>
+              desc.copy(shape = desc.shape.updated(desc.batchAxis, size))
+            )
+          )
       }
       describeInputs(dataShapes, labelShapes)
     }
@@ -109,7 +133,10 @@ class Module(
     val weights = bound.weights
     def absent(names: IndexedSeq[String], arrays: Arrays) = {
       val missing = names.filterNot(orEmpty(arrays).contains)
-      require(allowMissing || arrays == null || missing.isEmpty, s"no array was given for ${missing.mkString(", ")}")
+      require(
+        allowMissing || arrays == null || missing.isEmpty,
+        s"no array was given for ${missing.mkString(", ")}"
+      )
       missing
     }
     val toDraw = absent(weights.parameterNames, argParams) ++ absent(weights.stateNames, auxParams)
@@ -126,12 +153,18 @@ class Module(
       allowExtra: Boolean = false
   ): Unit = whenBound {
     // As in MXNet, a name too many is an error only where one too few is not.
-    val extra = orEmpty(argParams).keySet ++ orEmpty(auxParams).keys -- arguments -- bound.weights.stateNames
-    require(allowExtra || !allowMissing || extra.isEmpty, s"the graph has no ${extra.mkString(", ")}")
+    val extra =
+      orEmpty(argParams).keySet ++ orEmpty(auxParams).keys -- arguments -- bound.weights.stateNames
+    require(
+      allowExtra || !allowMissing || extra.isEmpty,
+      s"the graph has no ${extra.mkString(", ")}"
+    )
     initParams(null, argParams, auxParams, allowMissing, forceInit, allowExtra)
   }
 
-  override def getParams: (Map[String, NDArray], Map[String, NDArray]) = whenReady(bound.weights.snapshot())
+  override def getParams: (Map[String, NDArray], Map[String, NDArray]) = whenReady(
+    bound.weights.snapshot()
+  )
 
   override def initOptimizer(
       kvstore: String = "local",
@@ -140,7 +173,9 @@ class Module(
       forceInit: Boolean = false
   ): Unit = if (due("initOptimizer", optimizerInitialized, forceInit)) whenReady {
     if (kvstore != null && kvstore.contains("dist"))
-      throw new MXNetError(s"the store '$kvstore' is not built for Module: it trains in one process")
+      throw new MXNetError(
+        s"the store '$kvstore' is not built for Module: it trains in one process"
+      )
     val keys = bound.weights.parameterNames.zipWithIndex.toMap
     if (resetOptimizer) {
       optimizer.setIdx2Name(keys.map(_.swap))
@@ -167,7 +202,10 @@ class Module(
     val trains = isTrain.getOrElse(bound.forTraining)
     val inputs = matched(dataBatch.data, data, dataBatch.provideDataDesc)
     val targets = matched(orEmpty(dataBatch.label), knownLabels, dataBatch.provideLabelDesc)
-    require(!trains || dataBatch.label != null || knownLabels.isEmpty, "a training pass needs labels")
+    require(
+      !trains || dataBatch.label != null || knownLabels.isEmpty,
+      "a training pass needs labels"
+    )
     if (!(inputs ++ targets).map(_._1).forall((data ++ labels.getOrElse(Nil)).contains))
       reshape(inputs.map(_._1), Some(targets.map(_._1)).filter(_.nonEmpty))
     bound.replicas.forward(inputs ++ targets, trains)
@@ -183,7 +221,8 @@ class Module(
     val (weights, active) = (bound.weights, bound.replicas.active)
     for (name <- weights.parameterNames; gradients <- weights.gradients.get(name)) {
       val weight = weights.values(name).head
-      val total = ResourceScope.using()(Weights.sum(active.map(gradients)).asInContext(places.head).share())
+      val total =
+        ResourceScope.using()(Weights.sum(active.map(gradients)).asInContext(places.head).share())
       try updater.update(keys(name), total, weight)
       finally total.dispose()
       weights.spread(name)
@@ -200,7 +239,8 @@ class Module(
   override def getInputGrads(): IndexedSeq[IndexedSeq[NDArray]] =
     differentiated.map(desc => bound.replicas.inputGradient(desc.name))
 
-  override def getInputGradsMerged(): IndexedSeq[NDArray] = differentiated.map(bound.replicas.mergedInputGradient)
+  override def getInputGradsMerged(): IndexedSeq[NDArray] =
+    differentiated.map(bound.replicas.mergedInputGradient)
 
   def saveOptimizerStates(fname: String): Unit = StateFormat.save(fname, trainer.updater)
   def loadOptimizerStates(fname: String): Unit = StateFormat.load(fname, trainer.updater)
@@ -236,22 +276,34 @@ class Module(
     data.sortBy(desc => arguments.indexOf(desc.name))
   }
 
-  private def checkedInputs(dataShapes: IndexedSeq[DataDesc], labelShapes: Option[IndexedSeq[DataDesc]]) = {
+  private def checkedInputs(
+      dataShapes: IndexedSeq[DataDesc],
+      labelShapes: Option[IndexedSeq[DataDesc]]
+  ) = {
     require(orEmpty(dataShapes).nonEmpty, "there are no data shapes")
     val inputs = dataShapes ++ labelShapes.getOrElse(Nil)
     for (desc <- inputs if !arguments.contains(desc.name))
-      throw new MXNetError(s"the graph has no input '${desc.name}'. Its arguments are ${arguments.mkString(", ")}")
+      throw new MXNetError(
+        s"the graph has no input '${desc.name}'. Its arguments are ${arguments.mkString(", ")}"
+      )
     inputs
   }
 
-  private def describeInputs(dataShapes: IndexedSeq[DataDesc], labelShapes: Option[IndexedSeq[DataDesc]]): Unit = {
+  private def describeInputs(
+      dataShapes: IndexedSeq[DataDesc],
+      labelShapes: Option[IndexedSeq[DataDesc]]
+  ): Unit = {
     data = dataShapes
     labels = labelShapes
     knownLabels = labelShapes.getOrElse(knownLabels)
   }
 
   /** Pairs arrays with inputs: by name if the batch names the same ones, and otherwise in order. */
-  private def matched(arrays: IndexedSeq[NDArray], known: IndexedSeq[DataDesc], named: IndexedSeq[DataDesc]) = {
+  private def matched(
+      arrays: IndexedSeq[NDArray],
+      known: IndexedSeq[DataDesc],
+      named: IndexedSeq[DataDesc]
+  ) = {
     val byName = orEmpty(named).flatMap(desc => known.find(_.name == desc.name))
     (if (byName.length == known.length) byName else known).zip(arrays).map { case (desc, array) =>
       desc.copy(shape = array.shape) -> array
@@ -260,7 +312,12 @@ class Module(
 }
 
 object Module {
-  private final case class Bound(weights: Weights, replicas: Replicas, forTraining: Boolean, inputsNeedGrad: Boolean)
+  private final case class Bound(
+      weights: Weights,
+      replicas: Replicas,
+      forTraining: Boolean,
+      inputsNeedGrad: Boolean
+  )
 
   /** `keys` numbers the weights for the updater. */
   private final case class Training(updater: MXKVStoreUpdater, keys: Map[String, Int])
@@ -278,8 +335,11 @@ object Module {
   ): Module = ResourceScope.using() {
     val (symbol, weights, states) = Model.loadCheckpoint(prefix, epoch)
     val module = new Module(symbol, dataNames, labelNames, contexts, workLoadList, fixedParamNames)
-    module.savedParams = module.part((weights ++ states).map { case (name, array) => name -> array.share() })
-    module.savedStatesFile = Option.when(loadOptimizerStates)(Model.fileName(prefix, epoch, "states"))
+    module.savedParams = module.part((weights ++ states).map { case (name, array) =>
+      name -> array.share()
+    })
+    module.savedStatesFile =
+      Option.when(loadOptimizerStates)(Model.fileName(prefix, epoch, "states"))
     module.paramsInitialized = true
     module
   }
@@ -292,9 +352,13 @@ object Module {
     private var fixed = Option.empty[Set[String]]
 
     @varargs def setDataNames(name: String*): Builder = after { inputs = name.toVector }
-    @varargs def setLabelNames(name: String*): Builder = after { labels = Option(name).toVector.flatten }
+    @varargs def setLabelNames(name: String*): Builder = after {
+      labels = Option(name).toVector.flatten
+    }
     @varargs def setContext(ctx: Context*): Builder = after { places = ctx.toVector }
-    @varargs def setWorkLoadList(workloads: Float*): Builder = after { loads = Some(workloads.toVector) }
+    @varargs def setWorkLoadList(workloads: Float*): Builder = after {
+      loads = Some(workloads.toVector)
+    }
     @varargs def setFixedParamNames(name: String*): Builder = after { fixed = Some(name.toSet) }
     def build(): Module = new Module(modelDef, inputs, labels, places.toArray, loads, fixed)
   }

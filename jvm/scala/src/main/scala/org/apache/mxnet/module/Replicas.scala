@@ -53,7 +53,8 @@ private[module] final class Replicas(
 
   def forward(arrays: Seq[(DataDesc, NDArray)], training: Boolean): Unit = for (i <- active) {
     ResourceScope.using() {
-      for ((desc, array) <- arrays) cut(array, desc.batchAxis, i).copyTo(executors(i).argDict(desc.name))
+      for ((desc, array) <- arrays)
+        cut(array, desc.batchAxis, i).copyTo(executors(i).argDict(desc.name))
     }
     executors(i).forward(training)
   }
@@ -66,7 +67,9 @@ private[module] final class Replicas(
   def score(metric: EvalMetric, labels: IndexedSeq[NDArray], descs: IndexedSeq[DataDesc]): Unit =
     for (i <- active) {
       val own = ResourceScope.using() {
-        orEmpty(labels).zipWithIndex.map { case (label, n) => cut(label, descs.lift(n).fold(0)(_.batchAxis), i) }
+        orEmpty(labels).zipWithIndex.map { case (label, n) =>
+          cut(label, descs.lift(n).fold(0)(_.batchAxis), i)
+        }
       }
       try metric.update(own, executors(i).outputs.toVector)
       finally own.filterNot(cutOut => labels.exists(_ eq cutOut)).foreach(_.dispose())
@@ -78,13 +81,16 @@ private[module] final class Replicas(
   def mergedOutputs: IndexedSeq[NDArray] = outputs.lazyZip(outputAxes).map(merge)
 
   def outputShapes: IndexedSeq[Shape] = outputs.lazyZip(outputAxes).map { (parts, axis) =>
-    if (parts.length == 1) parts.head.shape else parts.head.shape.updated(axis, parts.map(_.shape(axis)).sum)
+    if (parts.length == 1) parts.head.shape
+    else parts.head.shape.updated(axis, parts.map(_.shape(axis)).sum)
   }
 
   /** A view for each active context, so that a caller's dispose does no harm. */
-  def inputGradient(name: String): IndexedSeq[NDArray] = active.map(executors(_).gradDict(name).share())
+  def inputGradient(name: String): IndexedSeq[NDArray] =
+    active.map(executors(_).gradDict(name).share())
 
-  def mergedInputGradient(desc: DataDesc): NDArray = ResourceScope.using()(merge(inputGradient(desc.name), desc.batchAxis))
+  def mergedInputGradient(desc: DataDesc): NDArray =
+    ResourceScope.using()(merge(inputGradient(desc.name), desc.batchAxis))
 
   private def merge(parts: IndexedSeq[NDArray], axis: Int): NDArray = ResourceScope.using() {
     NDArray.concatenate(parts.map(_.asInContext(parts.head.context)), axis, alwaysCopy = false)
@@ -107,7 +113,9 @@ private[module] final class Replicas(
       contexts.length == 1 || descs.forall(desc => desc.shape(desc.batchAxis) == size),
       s"inputs that are split between contexts need one batch size: ${descs.mkString(", ")}"
     )
-    val starts = workLoads.init.scanLeft(0)((start, load) => math.min(size, start + math.round(load * size / workLoads.sum)))
+    val starts = workLoads.init.scanLeft(0)((start, load) =>
+      math.min(size, start + math.round(load * size / workLoads.sum))
+    )
     starts.lazyZip(starts.tail :+ size).map(_ until _)
   }
 
@@ -123,8 +131,10 @@ private[module] final class Replicas(
     def arrays(kept: Map[String, IndexedSeq[NDArray]], descs: IndexedSeq[DataDesc]) =
       descs.map(desc => desc.name -> kept.get(desc.name).fold(desc.zeros(contexts(i)))(_(i))).toMap
     val values = arrays(weights.values, variables)
-    val gradients = arrays(weights.gradients, variables.filter(desc => request(desc.name) != "null"))
-    val binding = Binding(symbol, contexts(i), values, gradients, symbol.listArguments().map(request), values)
+    val gradients =
+      arrays(weights.gradients, variables.filter(desc => request(desc.name) != "null"))
+    val binding =
+      Binding(symbol, contexts(i), values, gradients, symbol.listArguments().map(request), values)
     Executor.owning(binding.bind(sharing = sharing.map(_.executors(i))))
   }
 

@@ -18,7 +18,8 @@ private[module] final class Weights(
   val parameterNames: IndexedSeq[String] = parameters.map(_.name)
   val stateNames: IndexedSeq[String] = states.map(_.name)
   val values: Copies = allocate(parameters ++ states, shared.map(_.values))
-  val gradients: Copies = allocate(parameters.filter(desc => learned(desc.name)), shared.map(_.gradients))
+  val gradients: Copies =
+    allocate(parameters.filter(desc => learned(desc.name)), shared.map(_.gradients))
 
   /** What `snapshot` has handed out. */
   private var handedOut: Arrays = Map.empty
@@ -46,10 +47,16 @@ private[module] final class Weights(
   /** The parameters and the states on the CPU. The next call writes to the same arrays. */
   def snapshot(): (Arrays, Arrays) = {
     handedOut = (parameters ++ states).map { desc =>
-      val target = handedOut.get(desc.name).filterNot(_.isDisposed).getOrElse(part(desc.zeros(Context.cpu())))
+      val target =
+        handedOut.get(desc.name).filterNot(_.isDisposed).getOrElse(part(desc.zeros(Context.cpu())))
       // Each context's moving averages have seen other examples.
-      val copies = if (stateNames.contains(desc.name)) values(desc.name) else values(desc.name).take(1)
-      ResourceScope.using()(desc.name -> target.set(if (copies.length == 1) copies.head else Weights.sum(copies) / copies.length))
+      val copies =
+        if (stateNames.contains(desc.name)) values(desc.name) else values(desc.name).take(1)
+      ResourceScope.using()(
+        desc.name -> target.set(
+          if (copies.length == 1) copies.head else Weights.sum(copies) / copies.length
+        )
+      )
     }.toMap
     (handedOut -- stateNames, handedOut -- parameterNames)
   }

@@ -41,8 +41,12 @@ class Adam(
 }
 
 /** Divides each step by the root of all the squared gradients so far. */
-class AdaGrad(val learningRate: Float = 0.05f, rescaleGradient: Float = 1.0f, epsilon: Float = 1e-7f, wd: Float = 0.0f)
-    extends ArrayOptimizer(learningRate, null, 0) {
+class AdaGrad(
+    val learningRate: Float = 0.05f,
+    rescaleGradient: Float = 1.0f,
+    epsilon: Float = 1e-7f,
+    wd: Float = 0.0f
+) extends ArrayOptimizer(learningRate, null, 0) {
   override def createState(index: Int, weight: NDArray): NDArray = zerosLike(weight)
 
   override def update(index: Int, weight: NDArray, grad: NDArray, state: AnyRef): Unit = step {
@@ -63,7 +67,8 @@ class AdaDelta(
 ) extends ArrayOptimizer(1, null, clipGradient) {
   setRescaleGrad(rescaleGradient)
 
-  override def createState(index: Int, weight: NDArray): (NDArray, NDArray) = (zerosLike(weight), zerosLike(weight))
+  override def createState(index: Int, weight: NDArray): (NDArray, NDArray) =
+    (zerosLike(weight), zerosLike(weight))
 
   override def update(index: Int, weight: NDArray, grad: NDArray, state: AnyRef): Unit = step {
     val (slopes, changes) = state.asInstanceOf[(NDArray, NDArray)]

@@ -2,7 +2,8 @@ package org.apache.mxnet
 package optimizer
 
 /** An optimizer whose state is null, an array, or a tuple of arrays. A limit of 0 clips nothing. */
-private[mxnet] abstract class ArrayOptimizer(baseRate: Float, schedule: LRScheduler, limit: Float) extends Optimizer {
+private[mxnet] abstract class ArrayOptimizer(baseRate: Float, schedule: LRScheduler, limit: Float)
+    extends Optimizer {
   if (schedule != null) schedule.baseLR = baseRate
 
   def disposeState(state: AnyRef): Unit = NativeResource.foreachIn(state)(_.dispose())
@@ -39,8 +40,13 @@ private[mxnet] abstract class ArrayOptimizer(baseRate: Float, schedule: LRSchedu
     if (limit == 0) grad * rescaleGrad else NDArray.clip(grad * rescaleGrad, -limit, limit).head
 
   /** Runs an update operator, which rescales and clips by itself. */
-  private[optimizer] def fused(operator: String, weight: NDArray, others: NDArray*)(parameters: (String, Any)*): Unit = {
-    val shared = Map[String, Any]("rescale_grad" -> rescaleGrad, "clip_gradient" -> (if (limit == 0) -1f else limit))
+  private[optimizer] def fused(operator: String, weight: NDArray, others: NDArray*)(
+      parameters: (String, Any)*
+  ): Unit = {
+    val shared = Map[String, Any](
+      "rescale_grad" -> rescaleGrad,
+      "clip_gradient" -> (if (limit == 0) -1f else limit)
+    )
     Operators.invoke(operator, weight +: others, shared ++ parameters + ("out" -> weight))
   }
 

@@ -14,12 +14,17 @@ class SGD(
   override def createState(index: Int, weight: NDArray): AnyRef =
     if (momentum == 0) null else org.ebbnet.Scope.outside(() => zerosLike(weight))
 
-  override def update(index: Int, weight: NDArray, grad: NDArray, state: AnyRef): Unit = state match {
-    case velocity: NDArray =>
-      fused("sgd_mom_update", weight, grad, velocity)("lr" -> nextRate(index), "wd" -> getWd(index, wd), "momentum" -> momentum)
-    // As in MXNet's Scala package, without momentum every parameter decays, and biases too.
-    case _ => fused("sgd_update", weight, grad)("lr" -> nextRate(index), "wd" -> wd)
-  }
+  override def update(index: Int, weight: NDArray, grad: NDArray, state: AnyRef): Unit =
+    state match {
+      case velocity: NDArray =>
+        fused("sgd_mom_update", weight, grad, velocity)(
+          "lr" -> nextRate(index),
+          "wd" -> getWd(index, wd),
+          "momentum" -> momentum
+        )
+      // As in MXNet's Scala package, without momentum every parameter decays, and biases too.
+      case _ => fused("sgd_update", weight, grad)("lr" -> nextRate(index), "wd" -> wd)
+    }
 }
 
 /** Gradient descent with Nesterov's momentum. */
@@ -30,17 +35,19 @@ class NAG(
     clipGradient: Float = 0f,
     lrScheduler: LRScheduler = null
 ) extends ArrayOptimizer(learningRate, lrScheduler, clipGradient) {
-  override def createState(index: Int, weight: NDArray): AnyRef = if (momentum == 0) null else zerosLike(weight)
+  override def createState(index: Int, weight: NDArray): AnyRef =
+    if (momentum == 0) null else zerosLike(weight)
 
-  override def update(index: Int, weight: NDArray, grad: NDArray, state: AnyRef): Unit = state match {
-    case velocity: NDArray =>
-      step {
-        val slope = prepared(grad) += weight * getWd(index, wd)
-        (velocity *= momentum) += slope
-        weight -= (slope += velocity * momentum) * nextRate(index)
-      }
-    case _ => fused("sgd_update", weight, grad)("lr" -> nextRate(index), "wd" -> wd)
-  }
+  override def update(index: Int, weight: NDArray, grad: NDArray, state: AnyRef): Unit =
+    state match {
+      case velocity: NDArray =>
+        step {
+          val slope = prepared(grad) += weight * getWd(index, wd)
+          (velocity *= momentum) += slope
+          weight -= (slope += velocity * momentum) * nextRate(index)
+        }
+      case _ => fused("sgd_update", weight, grad)("lr" -> nextRate(index), "wd" -> wd)
+    }
 }
 
 /** Gradient descent that makes up for late gradients, by how far the weight has moved. */
@@ -58,7 +65,10 @@ class DCASGD(
   override def update(index: Int, weight: NDArray, grad: NDArray, state: AnyRef): Unit = step {
     val (velocity, before) = state.asInstanceOf[(NDArray, NDArray)]
     val slope = prepared(grad)
-    val change = (slope + weight * getWd(index, wd) + slope * slope * (weight - before) * lamda) * -nextRate(index)
+    val change =
+      (slope + weight * getWd(index, wd) + slope * slope * (weight - before) * lamda) * -nextRate(
+        index
+      )
     before.set(weight)
     weight += (if (velocity == null) change else (velocity *= momentum) += change)
   }
