@@ -3,6 +3,7 @@ package org.ebbnet.generator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.ebbnet.Operator;
 
@@ -25,6 +26,9 @@ final class Parameter {
       Pattern.compile(
           "(sample|random_pdf)_(uniform\\.high|normal\\.sigma|gamma\\.beta|negative_binomial\\.p"
               + "|generalized_negative_binomial\\.alpha)");
+
+  /** Inputs that only some settings read. Older programs do not know the first of them. */
+  private static final Set<String> OMISSIBLE = Set.of("length", "sequence_length", "bias");
 
   private static final Map<String, String> TYPES =
       Map.of(
@@ -64,6 +68,9 @@ final class Parameter {
   }
 
   String declaration() {
+    if (type.equals("NDArray") && OMISSIBLE.contains(key)) {
+      return "`" + name + "`: NDArray = null";
+    }
     return "`" + name + "`: " + (optional ? "Option[" + type + "] = None" : type);
   }
 

@@ -22,6 +22,7 @@ class NDArrayTest {
     holds(NDArray.api.tile(vector(1, 2), Shape(2)))(1, 2, 1, 2)
     holds(NDArray.api.split(x, num_outputs = 2, axis = Some(0))(1))(7, 3)
     holds(NDArray.api.add_n(Array(x, x)))(2, 10, 14, 6)
+    holds(NDArray.api.softmax(vector(3, 3)))(0.5f, 0.5f)
     holds(NDArray.random.normal(Some(3f), Some(1e-7f), Some(Shape(2))))(3, 3)
     holds(NDArray.random.normal(Some(vector(1, 2)), Some(vector(1e-7f, 1e-7f))))(1, 2)
     holds(contrib.NDArray._contrib_quadratic(Map("a" -> 2))(vector(3)))(18)
