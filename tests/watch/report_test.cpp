@@ -96,7 +96,7 @@ rapidjson::Document parsed(const Report& report) {
 
 std::vector<std::string> telling_names(const std::vector<NativeFrame>& stack) {
   std::vector<std::string> names;
-  for (const NativeFrame& telling : telling_frames(stack)) names.push_back(short_text(telling));
+  for (const size_t index : telling_frames(stack)) names.push_back(short_text(stack[index]));
   return names;
 }
 
@@ -233,6 +233,32 @@ TEST(WatchJson, WhatWasNotMeasuredIsNull) {
   EXPECT_TRUE(document["sites"][0]["live_bytes_history"][0].IsNull());
   EXPECT_TRUE(document["processes"][0]["timeline"][0]["gpu_bytes"].IsNull());
   EXPECT_TRUE(parsed(Report{})["sites"].Empty());
+}
+
+size_t occurrences(const std::string& text, std::string_view part) {
+  size_t count = 0;
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+TEST(WatchPage, NamesAddNoMarkup) {
+  const std::string empty = html_text(Report{});
+  for (const Report& report : {hostile_report(), unmeasured_report()}) {
+    const std::string page = html_text(report);
+    EXPECT_EQ(occurrences(page, "<"), occurrences(empty, "<"));
+    EXPECT_EQ(page, cli::valid_utf8(page));
+    EXPECT_EQ(page.find('\0'), std::string::npos);
+  }
+  EXPECT_TRUE(has(html_text(hostile_report()), "\\u003c/script>\\u003c!--"));
+}
+
+TEST(WatchPage, ItsPolicyAllowsOnlyItsOwnStyleAndScript) {
+  const std::string page = html_text(leaking_report());
+  const std::string start = "default-src 'none'; script-src 'nonce-";
+  ASSERT_TRUE(has(page, start));
+  const std::string nonce = page.substr(page.find(start) + start.size(), 32);
+  EXPECT_EQ(occurrences(page, "nonce=\"" + nonce + "\""), 2U);
+  EXPECT_FALSE(has(html_text(leaking_report()), nonce));
 }
 
 }  // namespace

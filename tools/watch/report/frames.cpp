@@ -119,15 +119,23 @@ std::string short_text(const NativeFrame& frame) {
   return fmt::format("{}+{:#x}", file_name(frame.module), frame.offset);
 }
 
-std::vector<NativeFrame> telling_frames(const std::vector<NativeFrame>& stack) {
+std::string short_text(const std::string& managed_frame) {
+  const size_t open = managed_frame.find(" (");
+  const size_t slash = managed_frame.rfind('/');
+  if (open == std::string::npos || slash == std::string::npos || slash < open) return managed_frame;
+  return managed_frame.substr(0, open + 2) + managed_frame.substr(slash + 1);
+}
+
+std::vector<size_t> telling_frames(const std::vector<NativeFrame>& stack) {
   std::vector<Role> roles(stack.size());
   std::ranges::transform(stack, roles.begin(), role_of);
   const auto best = std::ranges::max_element(roles);
-  std::vector<NativeFrame> frames;
+  std::vector<size_t> frames;
   for (size_t i = 0; i < stack.size(); ++i) {
     const bool continues_run = !frames.empty() && stack[i].function.empty() &&
-                               frames.back().function.empty() && stack[i].module == frames.back().module;
-    if (roles[i] == *best && !continues_run) frames.push_back(stack[i]);
+                               stack[frames.back()].function.empty() &&
+                               stack[i].module == stack[frames.back()].module;
+    if (roles[i] == *best && !continues_run) frames.push_back(i);
   }
   return frames;
 }

@@ -13,12 +13,15 @@ namespace ebb::watch {
 std::string full_text(const NativeFrame& frame);
 // The function without its types, or "libname.so+0xoffset" where it has no name.
 std::string short_text(const NativeFrame& frame);
+// A Java or Python frame, with its file's name in place of the path.
+std::string short_text(const std::string& managed_frame);
 // "void a::B<int>::c(int) const" becomes "a::B::c".
 std::string short_function(std::string_view demangled);
 
-// The frames of the program's own code, innermost first. Where there are none, those of the interpreter or
-// the standard library; failing that, all. A run of nameless frames in one module keeps only its first.
-std::vector<NativeFrame> telling_frames(const std::vector<NativeFrame>& stack);
+// Indexes of the frames of the program's own code, innermost first. Where there are none, those of the
+// interpreter or the standard library; failing that, all. A run of nameless frames in one module keeps only
+// its first.
+std::vector<size_t> telling_frames(const std::vector<NativeFrame>& stack);
 
 // Whether Java calls this function through JNI.
 bool is_jni_entry(const NativeFrame& frame);

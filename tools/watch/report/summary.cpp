@@ -155,26 +155,22 @@ std::vector<std::string> chain(const std::vector<std::string>& names, size_t kep
   return result;
 }
 
-// A Python frame has the whole path of its file, and the name is enough here.
-std::string short_managed(const std::string& frame) {
-  const size_t open = frame.find(" (");
-  const size_t slash = frame.rfind('/');
-  if (open == std::string::npos || slash == std::string::npos || slash < open) return frame;
-  return frame.substr(0, open + 2) + frame.substr(slash + 1);
-}
-
 std::vector<std::string> native_lines(const Site& site, size_t columns, size_t lines) {
-  const std::vector<NativeFrame> frames = telling_frames(site.native_stack);
-  std::vector<std::string> names(frames.size());
-  std::ranges::transform(frames, names.begin(), short_text);
-  if (!frames.empty() && !frames[0].source.empty())
-    names[0] = short_managed(names[0] + " (" + frames[0].source + ")");
-  return chain(names, std::ranges::find_if(frames, is_jni_entry) - frames.begin(), columns, lines);
+  std::vector<std::string> names;
+  size_t entry = std::string::npos;
+  for (const size_t index : telling_frames(site.native_stack)) {
+    const NativeFrame& frame = site.native_stack[index];
+    if (is_jni_entry(frame)) entry = std::min(entry, names.size());
+    const bool placed = names.empty() && !frame.source.empty();
+    names.push_back(short_text(frame) + (placed ? " (" + frame.source + ")" : ""));
+  }
+  return chain(names, entry, columns, lines);
 }
 
 std::vector<std::string> managed_lines(const Site& site, size_t columns, size_t lines) {
   std::vector<std::string> names(site.managed_stack.size());
-  std::ranges::transform(site.managed_stack, names.begin(), short_managed);
+  std::ranges::transform(site.managed_stack, names.begin(),
+                         [](const std::string& frame) { return short_text(frame); });
   // The program's own code says more than the class library that it calls.
   const auto own = std::ranges::find_if(names, [](const std::string& name) {
     return !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.") &&
