@@ -128,6 +128,16 @@ TEST(WatchFrames, PlumbingAndInterpretersGiveWayToBetterFrames) {
   EXPECT_EQ(telling_names({}), Names{});
 }
 
+TEST(WatchFrames, TheProgramsOwnCallerLiesBeyondItsLibraries) {
+  EXPECT_EQ(own_caller({"a.b.Session.run (Native Method)", "a.b.Session$Runner.run (Session.java:9)",
+                        "java.util.List.forEach (List.java:1)", "shop.Main.main (Main.java:2)"}),
+            3U);
+  EXPECT_EQ(own_caller({"zeros (/env/lib/python3.11/site-packages/x.py:3)", "serve (/srv/app.py:4)"}), 1U);
+  EXPECT_EQ(own_caller({"java.lang.Thread.run (Thread.java:1)"}), 0U);
+  EXPECT_EQ(without_package("a.b.C.d (C.java:1)"), "C.d (C.java:1)");
+  EXPECT_EQ(without_package("f (x.y.py:3)"), "f (x.y.py:3)");
+}
+
 TEST(WatchSummary, GivesTheVerdictThenTheRateAndTheSite) {
   const std::string text = summary_text(leaking_report(), 80, false);
   EXPECT_EQ(lines_of(text).at(0), "GROWING  The live heap keeps growing.");

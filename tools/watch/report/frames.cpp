@@ -140,6 +140,26 @@ std::vector<size_t> telling_frames(const std::vector<NativeFrame>& stack) {
   return frames;
 }
 
+std::string without_package(const std::string& managed_frame) {
+  const size_t method = managed_frame.rfind('.', managed_frame.find(" ("));
+  if (method == 0 || method == std::string::npos) return managed_frame;
+  return managed_frame.substr(managed_frame.rfind('.', method - 1) + 1);
+}
+
+size_t own_caller(const std::vector<std::string>& managed_stack) {
+  // The package of a native method is a library's binding.
+  std::string binding;
+  if (!managed_stack.empty() && managed_stack[0].ends_with("(Native Method)")) {
+    binding = managed_stack[0].substr(0, managed_stack[0].size() - without_package(managed_stack[0]).size());
+  }
+  const auto own = std::ranges::find_if(managed_stack, [&](const std::string& frame) {
+    return !starts_with_any(frame, {"java.", "javax.", "jdk.", "sun.", "com.sun.", "scala.", "kotlin."}) &&
+           (binding.empty() || !frame.starts_with(binding)) && !frame.ends_with("(Native Method)") &&
+           frame.find("/lib/python") == std::string::npos && frame.find("(<frozen ") == std::string::npos;
+  });
+  return own == managed_stack.end() ? 0 : own - managed_stack.begin();
+}
+
 bool is_jni_entry(const NativeFrame& frame) { return frame.function.starts_with("Java_"); }
 
 }  // namespace ebb::watch

@@ -23,6 +23,12 @@ std::string short_function(std::string_view demangled);
 // its first.
 std::vector<size_t> telling_frames(const std::vector<NativeFrame>& stack);
 
+// "a.b.C.d (C.java:1)" becomes "C.d (C.java:1)".
+std::string without_package(const std::string& managed_frame);
+
+// The index of the innermost frame that seems to be the program's own, and not a library's; failing that, 0.
+size_t own_caller(const std::vector<std::string>& managed_stack);
+
 // Whether Java calls this function through JNI.
 bool is_jni_entry(const NativeFrame& frame);
 

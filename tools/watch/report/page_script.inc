@@ -77,7 +77,7 @@ function verdictCard() {
                   report.advice].filter(Boolean).join(" ");
   return html("header", {class: "card"},
     html("div", {},
-      html("div", {class: "bar"}, html("h1", {id: "verdict"}, report.verdict), muted("ebb watch")),
+      html("div", {class: "bar"}, html("h1", {id: "verdict"}, report.verdict), muted(["ebb watch", report.ending].filter(Boolean).join(" · "))),
       html("p", {id: "reason"}, report.reason)),
     html("dl", {class: "figures"},
       hasRate(report) && figure("Rate", rate(speed), interval(report.interval)),
@@ -85,7 +85,7 @@ function verdictCard() {
       report.smallest_visible_bytes_per_second > 0 &&
         figure("Smallest visible rate", size(report.smallest_visible_bytes_per_second) + "/s", "slower growth could be missed"),
       figure("Watched", duration(report.seconds), warmUp > 0 && `${duration(warmUp)} of it warm-up`)),
-    html("code", {id: "command"}, [report.command, report.ending].filter(Boolean).join(" — ")),
+    html("code", {id: "command"}, report.command),
     advice && html("p", {id: "advice", class: "callout"}, advice),
     report.notes.map(note => html("p", {class: "callout note"}, note)));
 }
@@ -129,7 +129,7 @@ function chart(process, title, series, {stacked = false, bytes = true, height = 
   const cursor = svg("line", {class: "cursor", y1: 0, y2: 0});
   const reading = html("span", {class: "muted"});
   const values = series.map(() => html("b", {}));
-  const left = 58, top = 18, bottom = height - 20;
+  const left = bytes ? 58 : 40, top = 18, bottom = height - 20;
   let right = left + 1;
   const x = seconds => left + (seconds - first) / (last - first) * (right - left);
   const y = value => bottom - Math.max(value, 0) / axis.top * (bottom - top);
@@ -265,18 +265,22 @@ function runFrom(node) {
 function flameCard() {
   let root = flameTree(false);
   if (!root.rate) return null;
-  const ROW = 24, RUN_ENDS = 4, NARROWEST_PERCENT = .15;
+  const ROW = 24, RUN_ENDS = 4, NARROWEST_PERCENT = .15, SLIVER_PERCENT = 4;
   const hint = "Callers are above what they call, and width is the rate of growth. Click a frame to zoom.";
   const graph = html("div", {id: "flame"});
   const detail = html("code", {id: "flame-detail"}, hint);
   const reset = html("button", {id: "flame-reset", class: "control", click: () => draw(root)}, "Zoom out");
 
   function draw(focus) {
-    const buttons = new Map();
+    const buttons = new Map(), boxes = [];
     let rows = 0;
     function box(key, row, start, width, attributes, text) {
-      rows = Math.max(rows, row + 1);
-      buttons.set(key, html("button", {...attributes, style: {top: `${row * ROW}px`, left: `${start}%`, width: `${width}%`}}, text));
+      const node = html("button", {...attributes, style: {top: `${row * ROW}px`, left: `${start}%`, width: `${width}%`}}, text);
+      // A frame too narrow to read does not add to the height. Zooming shows what lies below.
+      node.classList.toggle("sliver", width < SLIVER_PERCENT);
+      if (width >= SLIVER_PERCENT || row < 8) rows = Math.max(rows, row + 1);
+      boxes.push({node, row});
+      buttons.set(key, node);
     }
     function frame(node, row, start, width, outer) {
       const share = `${rate(node.rate)}, ${(100 * node.rate / root.rate).toFixed(1)}%`;
@@ -310,7 +314,7 @@ function flameCard() {
     const callers = [];
     for (let node = focus.parent; node; node = node.parent) callers.unshift(node);
     place(focus, callers.length ? column(callers, 0, 0, 100, true) : 0, 0, 100);
-    graph.replaceChildren(...buttons.values());
+    graph.replaceChildren(...boxes.filter(({row}) => row < rows).map(({node}) => node));
     graph.style.height = `${rows * ROW}px`;
     reset.disabled = focus === root;
     return buttons;

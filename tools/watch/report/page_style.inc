@@ -27,7 +27,7 @@ R"css(
 * { box-sizing: border-box; }
 body {
   margin: 0; background: var(--page); color: var(--ink); overflow-wrap: anywhere;
-  font: 15px/1.45 Inter, system-ui, -apple-system, "Segoe UI", sans-serif;
+  font: 15px/1.45 Inter, system-ui, -apple-system, "Segoe UI", sans-serif; font-variant-ligatures: no-contextual;
 }
 main { max-width: 1120px; margin: 0 auto; padding: 20px; display: grid; gap: 14px; grid-template-columns: 100%; }
 h1, h2, h3, p, dl, dd, figure { margin: 0; }
@@ -80,6 +80,7 @@ svg .line { fill: none; stroke-width: 2; stroke-linejoin: round; stroke-linecap:
   border-bottom: 1px solid var(--card); border-radius: 4px; background: var(--process); cursor: pointer;
   font: 12px/23px var(--mono); text-align: left; text-indent: 7px; white-space: nowrap; overflow: hidden; text-overflow: ellipsis;
 }
+#flame .sliver { color: transparent; }
 #flame .native { background: var(--native); }
 #flame .managed { background: var(--managed); }
 #flame .outer, #flame .fold { opacity: .6; }
@@ -111,6 +112,7 @@ td code { display: block; max-height: 4.5em; overflow-y: auto; }
 @media (max-width: 600px) {
   main { padding: 10px; gap: 10px; }
   .card { padding: 14px; }
+  .figures .value { font-size: 17px; }
   summary { grid-template-columns: 14px minmax(0, 1fr) 96px; }
   summary .place { grid-area: 2 / 2 / auto / -1; }
   .stacks { padding-left: 0; }

@@ -82,13 +82,15 @@ class Screen {
   std::string text_;
 };
 
+enum class Memory : uint8_t { none, brief, full };
+
 // How much of the screen the parts that can be cut may take.
 struct Detail {
   size_t sites;
   size_t stack_lines;  // for each of the first site's two stacks
   size_t settled;
   bool gaps;
-  bool memory;
+  Memory memory;
 };
 
 std::string signed_size(double bytes) {
@@ -124,33 +126,34 @@ bool has_rate(const Report& report) {
          (rate.bytes_per_second != 0 || rate.low != rate.high || report.verdict != Verdict::inconclusive);
 }
 
+// Adds to `line` the names from `next` up to `end`, while they fit. Returns the first that does not.
+size_t extend(std::string& line, const std::vector<std::string>& names, size_t next, size_t end,
+              size_t columns) {
+  for (; next < end && width_of(line) + width_of(called_by) + width_of(names[next]) <= columns; ++next) {
+    line.append(called_by).append(names[next]);
+  }
+  return next;
+}
+
 // As many callers as fit, innermost first. The one at `kept` is shown even if those before it are not.
 std::vector<std::string> chain(const std::vector<std::string>& names, size_t kept, size_t columns,
                                size_t lines) {
   std::vector<std::string> result;
   for (size_t next = 0; next < names.size() && result.size() < lines;) {
-    std::string line = next == 0 ? "" : "← ";
-    std::string ending;
-    if (result.size() + 1 == lines && kept > next && kept < names.size()) {
-      ending = fmt::format("{}…{}{}", called_by, called_by, names[kept]);
-      std::string direct = line + names[next];
-      for (size_t i = next + 1; i <= kept; ++i) direct.append(called_by).append(names[i]);
-      if (width_of(direct) <= columns) ending.clear();
-      if (!ending.empty() && kept == next + 1) ending = fmt::format("{}{}", called_by, names[kept]);
+    const size_t first = next;
+    const std::string start = (first == 0 ? "" : "← ") + names[first];
+    std::string line = start;
+    next = extend(line, names, first + 1, names.size(), columns);
+    if (result.size() + 1 == lines && next <= kept && kept < names.size()) {
+      const std::string ending = "… ← " + names[kept];
+      line = first == 0 ? ending : "← " + ending;
+      if (const size_t tail = width_of(called_by) + width_of(ending); width_of(start) + tail <= columns) {
+        line = start;
+        extend(line, names, first + 1, kept, columns - tail);
+        line.append(called_by).append(ending);
+      }
     }
-    constexpr size_t shortest_name = 12;
-    if (!ending.empty() && width_of(line + ending) + shortest_name > columns) {
-      ending.clear();
-      line = "… ← ";
-      next = kept;
-    }
-    const size_t room = columns - width_of(ending);
-    line += cut_middle(names[next++], room - std::min(room, width_of(line)));
-    while (next < (ending.empty() ? names.size() : kept - 1) &&
-           width_of(line) + width_of(called_by) + width_of(names[next]) <= room) {
-      line.append(called_by).append(names[next++]);
-    }
-    result.push_back(cut(line + ending, columns));
+    result.push_back(cut_middle(line, columns));
   }
   return result;
 }
@@ -168,15 +171,13 @@ std::vector<std::string> native_lines(const Site& site, size_t columns, size_t l
 }
 
 std::vector<std::string> managed_lines(const Site& site, size_t columns, size_t lines) {
-  std::vector<std::string> names(site.managed_stack.size());
-  std::ranges::transform(site.managed_stack, names.begin(),
-                         [](const std::string& frame) { return short_text(frame); });
-  // The program's own code says more than the class library that it calls.
-  const auto own = std::ranges::find_if(names, [](const std::string& name) {
-    return !name.starts_with("java.") && !name.starts_with("jdk.") && !name.starts_with("sun.") &&
-           !name.ends_with("(Native Method)");
-  });
-  return chain(names, own - names.begin(), columns, lines);
+  std::vector<std::string> names;
+  names.reserve(site.managed_stack.size());
+  for (const std::string& frame : site.managed_stack) {
+    // The innermost frame keeps its package, which names the library.
+    names.push_back(names.empty() ? short_text(frame) : without_package(short_text(frame)));
+  }
+  return chain(names, own_caller(site.managed_stack), columns, lines);
 }
 
 void add_rate(Screen& screen, const Report& report) {
@@ -216,7 +217,7 @@ void add_run(Screen& screen, const Report& report) {
   } else {
     screen.paragraph("Program", report.ending);
   }
-  if (report.processes.size() > 1) {
+  if (report.processes.size() > 1 && report.processes[0].command != report.command) {
     const ProcessReport& process = report.processes[0];
     const std::string start = fmt::format("pid {}, one of {}: ", process.pid, report.processes.size());
     const size_t rest = screen.room() - std::min(screen.room(), start.size());
@@ -266,7 +267,9 @@ void add_settled(Screen& screen, const Report& report, size_t count) {
   for (size_t i = 0; i < std::min(count, report.settled.size()); ++i) {
     const Site& site = report.settled[i];
     const std::string start = fmt::format("{} filled, then stopped", size_text(site.live_bytes));
-    const size_t room = screen.room() - std::min(screen.room(), start.size() + 2);
+    constexpr size_t shortest_place = 30;
+    const bool beside = screen.room() >= start.size() + shortest_place;
+    const size_t room = screen.room() - (beside ? start.size() + 2 : 0);
     const std::vector<std::string> place =
         site.managed_stack.empty() ? native_lines(site, room, 1) : managed_lines(site, room, 1);
     screen.add(i == 0 ? "Settled" : "",
@@ -280,7 +283,8 @@ std::string count_text(double before, double now, std::string_view noun) {
   return counted(now, noun) + (change == 0 ? "" : fmt::format(" ({:+.0f} since warm-up)", change));
 }
 
-void add_memory(Screen& screen, const ProcessReport& process) {
+// In brief, it has only the part that grows, or else the largest.
+void add_memory(Screen& screen, const ProcessReport& process, bool brief) {
   const Moment& last = process.timeline.back();
   std::array<size_t, part_count> order{};
   std::iota(order.begin(), order.end(), 0);
@@ -289,14 +293,17 @@ void add_memory(Screen& screen, const ProcessReport& process) {
   for (const size_t i : order) {
     const auto part = static_cast<Part>(i);
     const bool grows = process.growing_part == part;
-    if (last.parts[i] < 1024 && !grows) continue;
+    if (!grows && (last.parts[i] < 1024 || (brief && (process.growing_part || i != order[0])))) continue;
     const std::string_view name =
         part == Part::heap && !process.probed ? "heap (live and free)" : to_string(part);
     phrases.push_back(fmt::format("{} {}", name, size_text(last.parts[i])));
     if (grows) phrases.back() += fmt::format(" ({})", rate_text(process.part_rates[i]));
   }
   phrases = listed(phrases);
-  phrases.insert(phrases.begin(), size_text(resident(last)) + (phrases.empty() ? " resident" : " resident:"));
+  phrases.insert(phrases.begin(), size_text(resident(last)) + " resident" +
+                                      (phrases.empty() ? ""
+                                       : brief         ? ", with"
+                                                       : ":"));
   screen.add("Memory", wrap_phrases(phrases, screen.room()));
 
   const auto warm = std::ranges::find_if(
@@ -324,7 +331,8 @@ Screen draw(const Report& report, Screen screen, const Detail& detail) {
   add_sites(screen, report, detail);
   const ProcessReport* process = deciding_process(report);
   if (detail.gaps && (process != nullptr || !report.settled.empty() || !report.notes.empty())) screen.gap();
-  if (process != nullptr && detail.memory) add_memory(screen, *process);
+  if (process != nullptr && detail.memory != Memory::none)
+    add_memory(screen, *process, detail.memory == Memory::brief);
   add_settled(screen, report, detail.settled);
   for (const std::string& note : report.notes) screen.paragraph("Note", note, warning);
   return screen;
@@ -334,10 +342,11 @@ Screen draw(const Report& report, Screen screen, const Detail& detail) {
 
 std::string summary_text(const Report& report, int columns, bool colour) {
   // From the fullest to the barest. Notes say what could not be seen, so they outrank the screen's height.
-  constexpr Detail details[] = {{5, 3, 3, true, true},  {4, 3, 2, true, true},  {3, 3, 2, true, true},
-                                {3, 2, 1, true, true},  {2, 2, 1, true, true},  {2, 2, 1, false, true},
-                                {1, 2, 1, false, true}, {1, 1, 1, false, true}, {1, 1, 0, false, true},
-                                {1, 1, 0, false, false}};
+  using enum Memory;
+  constexpr Detail details[] = {{5, 3, 3, true, full},   {4, 3, 2, true, full},  {3, 3, 2, true, full},
+                                {3, 2, 1, true, full},   {2, 3, 1, true, full},  {2, 2, 1, true, full},
+                                {2, 2, 1, false, full},  {1, 2, 1, false, full}, {1, 2, 1, false, brief},
+                                {1, 1, 0, false, brief}, {1, 1, 0, false, none}};
   std::string text;
   for (const Detail& detail : details) {
     const Screen screen = draw(report, Screen(columns, colour), detail);
