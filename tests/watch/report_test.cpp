@@ -1,8 +1,9 @@
 #include <gtest/gtest.h>
-#include <rapidjson/document.h>
+#include <rapidjson/reader.h>
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <sstream>
 
 #include "ebb/unicode.h"
@@ -86,12 +87,59 @@ testing::AssertionResult has(const std::string& text, std::string_view part) {
   return testing::AssertionFailure() << "no '" << part << "' in\n" << text;
 }
 
-rapidjson::Document parsed(const Report& report) {
+using Leaves = std::map<std::string, std::string>;
+
+// Lists a document's values as text, by paths such as "/sites/0/kind".
+struct Flattener : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Flattener> {
+  struct Level {
+    std::string path;
+    int next_index;  // -1 in an object
+  };
+  std::vector<Level> levels;
+  std::string key;
+  Leaves leaves;
+
+  std::string next_path() {
+    if (levels.empty()) return "";
+    Level& level = levels.back();
+    return level.path + "/" + (level.next_index < 0 ? key : std::to_string(level.next_index++));
+  }
+  bool leaf(std::string text) { return leaves.emplace(next_path(), std::move(text)).second; }
+  bool open(int next_index) {
+    levels.push_back({next_path(), next_index});
+    return true;
+  }
+  bool close() {
+    levels.pop_back();
+    return true;
+  }
+
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): RapidJSON's
+  // names
+  bool Null() { return leaf("null"); }
+  bool String(const char* text, unsigned length, bool) { return leaf({text, length}); }
+  bool Key(const char* text, unsigned length, bool) {
+    key.assign(text, length);
+    return true;
+  }
+  bool Bool(bool truth) { return leaf(truth ? "true" : "false"); }
+  bool StartObject() { return open(-1); }
+  bool StartArray() { return open(0); }
+  bool EndObject(unsigned) { return close(); }
+  bool EndArray(unsigned count) {
+    if (count == 0) leaves[levels.back().path] = "[]";
+    return close();
+  }
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
+};
+
+Leaves parsed(const Report& report) {
   const std::string text = json_text(report);
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseValidateEncodingFlag>(text.data(), text.size());
-  EXPECT_FALSE(document.HasParseError()) << text;
-  return document;
+  rapidjson::StringStream stream(text.c_str());
+  Flattener flattener;
+  constexpr unsigned flags = rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
+  EXPECT_FALSE(rapidjson::Reader().Parse<flags>(stream, flattener).IsError()) << text;
+  return flattener.leaves;
 }
 
 std::vector<std::string> telling_names(const std::vector<NativeFrame>& stack) {
@@ -215,34 +263,31 @@ TEST(WatchJson, HasTheVerdictTheRateAndWholeStacks) {
   Report report = leaking_report();
   report.sites[0].native_stack = {
       {"a::b(int)", "/lib/x.so", 0x10, "b.cpp:3"}, {"", "/lib/x.so", 0x20}, {"c"}, {}};
-  const rapidjson::Document document = parsed(report);
-  EXPECT_EQ(document["format_version"].GetInt(), 1);
-  EXPECT_STREQ(document["verdict"].GetString(), "growing");
-  EXPECT_EQ(document["bytes_per_second"].GetDouble(), 200 * kibibyte);
-  const auto& site = document["sites"][0];
-  EXPECT_EQ(site["bytes_per_second"].GetDouble(), 200 * kibibyte);
-  EXPECT_STREQ(site["native_stack"][0].GetString(), "a::b(int) (/lib/x.so+0x10) b.cpp:3");
-  EXPECT_STREQ(site["native_stack"][1].GetString(), "(/lib/x.so+0x20)");
-  EXPECT_STREQ(site["native_stack"][2].GetString(), "c");
-  EXPECT_STREQ(site["native_stack"][3].GetString(), "(0x0)");
-  EXPECT_STREQ(site["managed_stack"][1].GetString(), "Loop.main (Loop.java:12)");
-  const auto& process = document["processes"][0];
-  EXPECT_STREQ(process["growing_part"].GetString(), "heap");
-  EXPECT_EQ(process["timeline"][2]["resident_bytes"]["java_heap"].GetInt64(), 40 << 20);
+  const Leaves expected = {{"/format_version", "1"},
+                           {"/verdict", "growing"},
+                           {"/bytes_per_second", "204800"},
+                           {"/sites/0/bytes_per_second", "204800"},
+                           {"/sites/0/native_stack/0", "a::b(int) (/lib/x.so+0x10) b.cpp:3"},
+                           {"/sites/0/native_stack/1", "(/lib/x.so+0x20)"},
+                           {"/sites/0/native_stack/2", "c"},
+                           {"/sites/0/native_stack/3", "(0x0)"},
+                           {"/sites/0/managed_stack/1", "Loop.main (Loop.java:12)"},
+                           {"/processes/0/growing_part", "heap"},
+                           {"/processes/0/timeline/2/resident_bytes/java_heap", "41943040"}};
+  Leaves leaves = parsed(report);
+  for (const auto& [path, value] : expected) EXPECT_EQ(leaves[path], value) << path;
 }
 
 TEST(WatchJson, IsValidWhateverTheNamesHold) {
-  const rapidjson::Document document = parsed(hostile_report());
-  const auto& name = document["sites"][0]["managed_stack"][0];
-  EXPECT_EQ(std::string(name.GetString(), name.GetStringLength()), cli::valid_utf8(hostile));
+  EXPECT_EQ(parsed(hostile_report())["/sites/0/managed_stack/0"], cli::valid_utf8(hostile));
 }
 
 TEST(WatchJson, WhatWasNotMeasuredIsNull) {
-  const rapidjson::Document document = parsed(unmeasured_report());
-  EXPECT_TRUE(document["interval"]["high"].IsNull());
-  EXPECT_TRUE(document["sites"][0]["live_bytes_history"][0].IsNull());
-  EXPECT_TRUE(document["processes"][0]["timeline"][0]["gpu_bytes"].IsNull());
-  EXPECT_TRUE(parsed(Report{})["sites"].Empty());
+  Leaves leaves = parsed(unmeasured_report());
+  EXPECT_EQ(leaves["/interval/high"], "null");
+  EXPECT_EQ(leaves["/sites/0/live_bytes_history/0"], "null");
+  EXPECT_EQ(leaves["/processes/0/timeline/0/gpu_bytes"], "null");
+  EXPECT_EQ(parsed(Report{})["/sites"], "[]");
 }
 
 size_t occurrences(const std::string& text, std::string_view part) {

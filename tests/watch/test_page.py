@@ -190,7 +190,7 @@ def test_the_page_loads_nothing_and_reports_no_error(browser, folder):
 
 def test_a_click_zooms_the_flame_graph(browser):
     def frame(name):
-        return f"[...document.querySelectorAll('#flame button')].find(n => n.textContent.includes({json.dumps(name)}))"
+        return f"[...document.querySelectorAll('#flame button')].find(n => n.textContent.includes('{name}'))"
 
     def share(name):
         return browser.evaluate(

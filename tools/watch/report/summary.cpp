@@ -17,7 +17,7 @@ constexpr size_t screen_lines = 24;
 constexpr std::string_view called_by = " ← ";
 
 // Select Graphic Rendition codes.
-constexpr std::string_view plain = "";
+constexpr std::string_view plain;
 constexpr std::string_view bold = "1";
 constexpr std::string_view faint = "2";
 constexpr std::string_view warning = "33";
@@ -272,8 +272,9 @@ void add_settled(Screen& screen, const Report& report, size_t count) {
     const size_t room = screen.room() - (beside ? start.size() + 2 : 0);
     const std::vector<std::string> place =
         site.managed_stack.empty() ? native_lines(site, room, 1) : managed_lines(site, room, 1);
-    screen.add(i == 0 ? "Settled" : "",
-               {cut(place.empty() ? start : start + ": " + place[0], screen.room())});
+    const std::string line = beside && !place.empty() ? start + ": " + place[0] : start;
+    screen.add(i == 0 ? "Settled" : "", {cut(line, screen.room())});
+    if (!beside) screen.add("", place);
   }
 }
 
