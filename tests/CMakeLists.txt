@@ -13,7 +13,7 @@ function(ebb_add_test name)
 endfunction()
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER unit_sources EXCLUDE REGEX "/tests/(capi|install|tools)/")
+list(FILTER unit_sources EXCLUDE REGEX "/tests/(capi|install|tools|watch)/")
 if(unit_sources)
   ebb_add_test(unit_tests ${unit_sources})
   target_link_libraries(unit_tests PRIVATE ebbnet_core)
