@@ -9,6 +9,7 @@
 #include "memory/page_cache.h"
 #include "memory/pages.h"
 #include "memory/slab.h"
+#include "memory/watch.h"
 
 namespace ebb {
 namespace {
@@ -75,7 +76,8 @@ std::byte* charge_and_obtain(size_t bytes, Use use, page_cache::Contents content
     }
     if (start == nullptr) ledger::credit(use, footprint(bytes));
   }
-  if (start != nullptr) return start;
+  // The slabs report the small ones.
+  if (start != nullptr) return is_small(bytes) ? start : watch_hooks::allocated(start, bytes);
   fail(ErrorKind::out_of_memory, "out of memory: the system refused {} ({} bytes) for {}, with {} in use",
        byte_size(bytes), bytes, use, byte_size(ledger::statistics().tensor_bytes));
 }
@@ -111,6 +113,7 @@ Block& Block::operator=(Block&& other) noexcept {
 
 Block::~Block() {
   if (data_ == nullptr) return;
+  if (!is_small(size_)) watch_hooks::freeing(data_);
   if (is_from_cache(size_, use_)) {
     page_cache::give(data_, footprint(size_));
   } else {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "memory/watch.h"
+
 namespace ebb::pages {
 
 size_t rounded(size_t bytes) noexcept {
@@ -16,7 +18,9 @@ size_t rounded(size_t bytes) noexcept {
 std::byte* map(size_t bytes, size_t alignment) noexcept {
   if (bytes >= huge_page) alignment = std::max(alignment, huge_page);
   const size_t slack = rounded(alignment) - rounded(1);
+  watch_hooks::mapping(true);
   void* mapping = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  watch_hooks::mapping(false);
   if (mapping == MAP_FAILED) return nullptr;
   const size_t lead = -reinterpret_cast<uintptr_t>(mapping) & (alignment - 1);
   std::byte* start = static_cast<std::byte*>(mapping) + lead;

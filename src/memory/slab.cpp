@@ -11,6 +11,7 @@
 
 #include "memory/ledger.h"
 #include "memory/pages.h"
+#include "memory/watch.h"
 
 namespace ebb::slab {
 namespace {
@@ -144,10 +145,7 @@ void unlock_all() {
 // Registered before any other of our handlers, so that these locks are the last taken before a fork.
 [[gnu::constructor(101)]] void survive_fork() { pthread_atfork(lock_all, unlock_all, unlock_all); }
 
-}  // namespace
-
-void* allocate(size_t bytes) noexcept {
-  if (bytes > largest_class) return allocate_whole(bytes);
+void* allocate_small(size_t bytes) {
   const size_t index = class_of(bytes);
   SizeClass& size_class = classes[index];
   const std::lock_guard lock(size_class.mutex);
@@ -173,8 +171,15 @@ void* allocate(size_t bytes) noexcept {
   return object;
 }
 
+}  // namespace
+
+void* allocate(size_t bytes) noexcept {
+  return watch_hooks::allocated(bytes > largest_class ? allocate_whole(bytes) : allocate_small(bytes), bytes);
+}
+
 void free(void* object) noexcept {
   if (object == nullptr) return;
+  watch_hooks::freeing(object);
   const size_t offset = reinterpret_cast<uintptr_t>(object) % chunk_bytes;
   auto* chunk = reinterpret_cast<Chunk*>(static_cast<std::byte*>(object) - offset);
   if (chunk->size_class == whole_mapping) return retire(chunk);
@@ -198,6 +203,7 @@ void trim() noexcept {
 }
 
 void unmap_everything() noexcept {
+  watch_hooks::unloading();
   lock_all();
   while (mapped.first != nullptr) unmap(mapped.first);
   for (SizeClass& size_class : classes) size_class.with_room = {};

@@ -1,0 +1,32 @@
+// Chooses which allocations to record, and records them with their stacks.
+#pragma once
+
+#include <bit>
+
+#include "probe/probe.h"
+
+namespace ebb::watch::probe {
+
+void record(shared::Stratum& stratum, unsigned shift, shared::Source source, const void* start, size_t bytes);
+
+// Steps of 8 bytes up to 128, and then four to each doubling.
+constexpr uint64_t size_class(size_t bytes) {
+  if (bytes <= 128) return (bytes + 7) / 8;
+  const auto top = static_cast<unsigned>(std::bit_width(bytes));
+  return uint64_t{4} * top + (bytes >> (top - 3) & 3U);
+}
+
+// This runs for every allocation.
+[[gnu::always_inline]] inline void consider(shared::Source source, const void* start, size_t bytes,
+                                            const void* caller) {
+  if (tables == nullptr) return;
+  const uint64_t hash = mix(reinterpret_cast<uintptr_t>(caller) << 8U | size_class(bytes));
+  shared::Stratum& stratum = tables->strata[(hash >> 40U) % shared::stratum_count];
+  if (const unsigned shift = stratum.shift.get() & 31U; wins(shift)) [[unlikely]] {
+    record(stratum, shift, source, start, bytes);
+  }
+}
+
+void start_sampler();
+
+}  // namespace ebb::watch::probe
