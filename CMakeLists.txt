@@ -10,11 +10,13 @@ set(EBB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,unde
 string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_LAUNCHER}" "" has_no_launcher)
 option(EBB_QUICK_BUILD "Precompile headers, and optimise the layers that hold no loops less" ${has_no_launcher})
 
-ebb_require_headers(fmt/format.h rapidjson/reader.h zlib.h CLI/CLI.hpp jpeglib.h png.h dlpack/dlpack.h)
+ebb_require_headers(fmt/format.h rapidjson/reader.h zlib.h CLI/CLI.hpp jpeglib.h png.h dlpack/dlpack.h
+                    elfutils/libdwfl.h)
 include(cmake/Toolchain.cmake)
 include(cmake/Library.cmake)
 add_subdirectory(tools/ebb)
 add_subdirectory(jvm/native)
+add_subdirectory(tools/watch)
 add_subdirectory(examples)
 add_subdirectory(bench)
 include(cmake/Install.cmake)

@@ -1,7 +1,7 @@
 # The component "wheel": what the Python package holds besides its own source. An ordinary install leaves it out.
 
 set(wheel_only COMPONENT wheel EXCLUDE_FROM_ALL)
-install(TARGETS mxnet LIBRARY DESTINATION ebbnet/lib ${wheel_only})
+install(TARGETS mxnet ebb_probe LIBRARY DESTINATION ebbnet/lib ${wheel_only})
 install(TARGETS ebb RUNTIME DESTINATION ebbnet/bin ${wheel_only})
 install(FILES python/ebbnet.pth python/_ebbnet_hook.py DESTINATION . ${wheel_only})
 

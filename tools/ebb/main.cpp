@@ -13,6 +13,7 @@
 #include "ebb/soak/scenarios.h"
 #include "ebb/terminal.h"
 #include "memory/ledger.h"
+#include "watch/watch.h"
 
 namespace ebb::cli {
 namespace {
@@ -163,8 +164,51 @@ void add_soak(CLI::App& app, CommonOptions& common, SoakOptions& options) {
       ->check(seconds_check());
 }
 
-ExitCode dispatch(int count, char** arguments, bool json) {
-  CLI::App app("Runs, inspects, times and soak-tests MXNet models.", "ebb");
+// "90", "90s", "15m", "2h" or "1d".
+std::string to_seconds(const std::string& duration) {
+  char* unit = nullptr;
+  const double number = std::strtod(duration.c_str(), &unit);
+  for (const auto& [name, seconds] : {std::pair("", 1), {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}}) {
+    if (std::string_view(unit) == name && number > 0 && number < 1e9) return std::to_string(number * seconds);
+  }
+  throw CLI::ValidationError(text("{} is not a time such as 30, 15m or 2h", quote(duration)));
+}
+
+CLI::App& add_watch(CLI::App& app, watch::Options& options) {
+  CLI::App& command = *app.add_subcommand("watch", "Say whether any program's native memory grows, and where");
+  command.group("Commands")->positionals_at_end()->footer(
+      "Examples:\n"
+      "  ebb watch -- python3 service.py\n"
+      "  ebb watch --duration 5m --fail-on-growth --html report.html -- java -jar service.jar\n"
+      "  ebb watch --pid 4242 --duration 60\n"
+      "Exit status: the command's own; 3 for growth under --fail-on-growth; 125 to 127 if it cannot be watched.");
+  auto* program = command.add_option("COMMAND", options.command, "The program to run, and its arguments");
+  program->type_name("");
+  command.add_option("--pid", options.pid, "Observe a running process from outside, in place of a command")
+      ->type_name("PID")
+      ->check(at_least(1))
+      ->excludes(program);
+  command.add_option("--duration", options.duration, "End the watch, and the command, after 30, 15m, 2h or so")
+      ->type_name("TIME")
+      ->transform(to_seconds);
+  command.add_option("--json", options.json, "Write the report as JSON")->type_name("FILE");
+  command.add_option("--html", options.html, "Write the report as one page")->type_name("FILE");
+  command.add_flag("--fail-on-growth", options.fail_on_growth, "Exit with status 3 if the verdict is growing");
+  command.add_option("--ignore-below", options.ignore_below, "Count growth of less than this a second as flat")
+      ->type_name("SIZE")
+      ->transform([](const std::string& size) {
+        try {
+          return std::to_string(ledger::parse_byte_size(size));
+        } catch (const Error& error) {
+          throw CLI::ValidationError(error.what());
+        }
+      });
+  command.add_flag("-q,--quiet", options.quiet, "Print neither the live line nor the summary");
+  return command;
+}
+
+int dispatch(int count, char** arguments, bool json) {
+  CLI::App app("Runs, inspects, times and soak-tests MXNet models, and watches any program's memory.", "ebb");
   app.footer(
       "`ebb COMMAND --help` gives a command's options and examples.\n"
       "Exit status: 0 success, 1 error, 2 bad usage, 3 inspect or soak found faults.");
@@ -182,6 +226,8 @@ ExitCode dispatch(int count, char** arguments, bool json) {
   const CLI::App& inspect_command = add_inspect(app, common, inspect_options);
   const CLI::App& bench_command = add_bench(app, common, bench_options);
   add_soak(app, common, soak_options);
+  watch::Options watch_options;
+  const CLI::App& watch_command = add_watch(app, watch_options);
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& request) {
@@ -194,7 +240,13 @@ ExitCode dispatch(int count, char** arguments, bool json) {
   }
   if (app.get_subcommands().empty()) {
     if (!json) std::fputs(app.help().c_str(), stderr);
-    throw UsageError("name a command: run, inspect, bench or soak");
+    throw UsageError("name a command: run, inspect, bench, soak or watch");
+  }
+  if (watch_command.parsed()) {
+    if (watch_options.command.empty() && watch_options.pid == 0) {
+      throw UsageError("give a command to watch, or --pid; see `ebb watch --help`");
+    }
+    return watch::watch(watch_options);
   }
 
   common.json = json;
@@ -205,17 +257,19 @@ ExitCode dispatch(int count, char** arguments, bool json) {
   return soak(common, soak_options);
 }
 
-ExitCode report_errors(int count, char** arguments) {
+int report_errors(int count, char** arguments) {
   // Found without the parser, so that the parser's own errors can be JSON too.
   char** options_end = std::find(arguments, arguments + count, std::string_view("--"));
-  const bool json = std::find(arguments, options_end, std::string_view("--json")) != options_end;
+  // For a watch, --json names a file, and standard output is the program's.
+  const bool is_watch = count > 1 && std::string_view(arguments[1]) == "watch";
+  const bool json = !is_watch && std::find(arguments, options_end, std::string_view("--json")) != options_end;
   const auto report = [&](ExitCode code, std::string_view kind, std::string_view message) {
     print_error(message);
     if (json) print_json(Json::object({{"error", message}, {"kind", kind}}));
     return code;
   };
   try {
-    const ExitCode code = dispatch(count, arguments, json);
+    const int code = dispatch(count, arguments, json);
     require(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, "cannot write to standard output");
     return code;
   } catch (const UsageError& error) {

@@ -101,6 +101,7 @@ struct Tables {
   Relaxed<uint64_t> nanoseconds;   // spent in sampling
   Relaxed<bool> ran_out_of_names;  // some frames have no text
   Relaxed<bool> has_unknown_python;
+  Relaxed<bool> has_java_frames;
 
   std::atomic<uint32_t> site_count;
   std::atomic<uint32_t> module_count;

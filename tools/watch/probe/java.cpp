@@ -27,8 +27,8 @@ struct CallTrace {
   CallFrame* frames;
 };
 
-constinit jint (*create_jvm)(JavaVM**, void**, void*) = nullptr;
-constinit void (*get_call_trace)(CallTrace*, jint depth, void* context) = nullptr;
+jint (*create_jvm)(JavaVM**, void**, void*) = nullptr;
+void (*get_call_trace)(CallTrace*, jint depth, void* context) = nullptr;
 constinit Module jvm_module;
 constinit JavaVM* jvm = nullptr;
 constinit jvmtiEnv* tool = nullptr;
@@ -182,6 +182,7 @@ jint create_and_meet(JavaVM** created, void** environment, void* arguments) {
   running = true;
   if (pthread_create(&namer, nullptr, name_frames, nullptr) == 0) pthread_detach(namer);
   self.java = *environment;
+  tables->has_java_frames.set(true);
   return status;
 }
 

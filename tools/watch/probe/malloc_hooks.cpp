@@ -118,7 +118,7 @@ shared::Allocator identify_allocator() {
   // Comparing addresses would not do: a program that is not position-independent has a stub for malloc.
   const auto program_malloc = reinterpret_cast<void* (*)(size_t)>(look_up(RTLD_DEFAULT, "malloc"));
   const auto program_free = reinterpret_cast<void (*)(void*)>(look_up(RTLD_DEFAULT, "free"));
-  static constinit void* (*real_malloc)(size_t) = nullptr;
+  static void* (*real_malloc)(size_t) = nullptr;
   static constinit bool reached = false;
   real_malloc = next.malloc;
   next.malloc = [](size_t bytes) {

@@ -39,9 +39,9 @@ Result call_next(Result (*&cache)(Arguments...), const char* name, long number, 
   return (Result)result;                                    // NOLINT(*-casting)
 }
 
-constinit void* (*next_mmap)(void*, size_t, int, int, int, off_t) = nullptr;
-constinit int (*next_munmap)(void*, size_t) = nullptr;
-constinit int (*next_brk)(void*) = nullptr;
+void* (*next_mmap)(void*, size_t, int, int, int, off_t) = nullptr;
+int (*next_munmap)(void*, size_t) = nullptr;
+int (*next_brk)(void*) = nullptr;
 
 [[gnu::always_inline]] inline void* map(void* address, size_t bytes, int protection, int flags, int descriptor,
                                         off_t offset, const void* caller) {

@@ -36,9 +36,9 @@ constexpr int string_state = 32;
 constexpr char owned_by_c_stack = 3;
 
 constinit std::atomic<const Layout*> known_layout = nullptr;
-constinit int (*is_initialized)() = nullptr;
-constinit const char* (*this_thread_state)() = nullptr;
-constinit int (*line_at)(const char* code, int offset) = nullptr;
+int (*is_initialized)() = nullptr;
+const char* (*this_thread_state)() = nullptr;
+int (*line_at)(const char* code, int offset) = nullptr;
 constinit const char* code_type = nullptr;
 
 template <class T = const char*>

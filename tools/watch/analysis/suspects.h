@@ -1,0 +1,22 @@
+// Sorts a process's sites by what their memory did.
+#pragma once
+
+#include "analysis/run.h"
+
+namespace ebb::watch {
+
+// Each list starts with its largest.
+struct Suspects {
+  std::vector<Site> rising;
+  std::vector<Site> unsettled;
+  // Those that gained anything after the first quarter, for growth that no single site shows by itself.
+  std::vector<Site> gainers;
+  std::vector<Site> settled;
+};
+
+Suspects find_suspects(const Run& run, const std::function<Site(size_t)>& stacks_of);
+
+// Whether the JVM allocated this for itself, and not for a JNI library or a direct buffer.
+bool belongs_to_jvm(const Site& site);
+
+}  // namespace ebb::watch
