@@ -15,7 +15,7 @@ run_tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-te
 # The AVX-512 kernels are not instrumented: see cmake/BuildTime.cmake.
 sanitized_kernels = $(if $(shell grep -m1 avx512f /proc/cpuinfo),EBB_ISA=avx2)
 
-.PHONY: all jni demo test test-python test-jvm test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
+.PHONY: all jni demo test test-python test-jvm test-watch test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
 .NOTPARALLEL:
 
 all: ## Build build/libmxnet.so and build/ebb
@@ -38,6 +38,13 @@ test: ## Build and run the tests
 	$(call run_tests,$(BUILD))
 	scripts/test-python.sh $(BUILD) $(JOBS)
 	scripts/test-jvm.sh $(BUILD)
+	scripts/test-watch.sh $(BUILD)
+
+test-watch: ## Run only the tests of ebb watch on real programs; REPEAT=20 repeats the innocent ones
+	@$(call install_packages,build test jvm browser)
+	$(call configure,$(BUILD)) -DEBB_TESTS=ON
+	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb watch_subjects
+	scripts/test-watch.sh $(BUILD) --repeat $(or $(REPEAT),1)
 
 test-jvm: jni ## Run only the Java, Scala and DJL tests
 	scripts/test-jvm.sh $(BUILD)

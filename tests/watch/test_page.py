@@ -10,7 +10,10 @@ import sys
 import pytest
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH")
+pytestmark = [
+    pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH"),
+    pytest.mark.xdist_group("page"),
+]
 
 FUNCTION = "</script><script>window.injected=1</script>"
 FILE = "\"'><img src=x onerror=window.injected=2><!--.py"

@@ -176,18 +176,15 @@ std::string to_seconds(const std::string& duration) {
 
 CLI::App& add_watch(CLI::App& app, watch::Options& options) {
   CLI::App& command = *app.add_subcommand("watch", "Say whether any program's native memory grows, and where");
-  command.group("Commands")->positionals_at_end()->footer(
-      "Examples:\n"
+  command.group("Commands")->prefix_command()->footer(
+      "The command to watch comes last, after --. Examples:\n"
       "  ebb watch -- python3 service.py\n"
       "  ebb watch --duration 5m --fail-on-growth --html report.html -- java -jar service.jar\n"
       "  ebb watch --pid 4242 --duration 60\n"
       "Exit status: the command's own; 3 for growth under --fail-on-growth; 125 to 127 if it cannot be watched.");
-  auto* program = command.add_option("COMMAND", options.command, "The program to run, and its arguments");
-  program->type_name("");
   command.add_option("--pid", options.pid, "Observe a running process from outside, in place of a command")
       ->type_name("PID")
-      ->check(at_least(1))
-      ->excludes(program);
+      ->check(at_least(1));
   command.add_option("--duration", options.duration, "End the watch, and the command, after 30, 15m, 2h or so")
       ->type_name("TIME")
       ->transform(to_seconds);
@@ -205,6 +202,22 @@ CLI::App& add_watch(CLI::App& app, watch::Options& options) {
       });
   command.add_flag("-q,--quiet", options.quiet, "Print neither the live line nor the summary");
   return command;
+}
+
+bool is_watch(int count, char** arguments) { return count > 1 && std::string_view(arguments[1]) == "watch"; }
+
+// `unparsed` is from the first word that is no option, and `rest` from the first "--".
+int run_watch(watch::Options options, std::vector<std::string> unparsed, std::span<char*> rest) {
+  if (!unparsed.empty() && unparsed[0].starts_with('-')) {
+    throw UsageError(text("there is no option {}; see `ebb watch --help`", quote(unparsed[0])));
+  }
+  options.command = std::move(unparsed);
+  if (options.command.empty() && !rest.empty()) rest = rest.subspan(1);
+  options.command.insert(options.command.end(), rest.begin(), rest.end());
+  if (options.command.empty() == (options.pid == 0)) {
+    throw UsageError("give either a command to watch or --pid; see `ebb watch --help`");
+  }
+  return watch::watch(options);
 }
 
 int dispatch(int count, char** arguments, bool json) {
@@ -228,8 +241,11 @@ int dispatch(int count, char** arguments, bool json) {
   add_soak(app, common, soak_options);
   watch::Options watch_options;
   const CLI::App& watch_command = add_watch(app, watch_options);
+  // The parser never sees a watched command, in which it would take "[a,b]" for a list.
+  char** const end = arguments + count;
+  char** const own_end = is_watch(count, arguments) ? std::find(arguments, end, std::string_view("--")) : end;
   try {
-    app.parse(count, arguments);
+    app.parse(static_cast<int>(own_end - arguments), arguments);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return exit_success;
@@ -243,10 +259,7 @@ int dispatch(int count, char** arguments, bool json) {
     throw UsageError("name a command: run, inspect, bench, soak or watch");
   }
   if (watch_command.parsed()) {
-    if (watch_options.command.empty() && watch_options.pid == 0) {
-      throw UsageError("give a command to watch, or --pid; see `ebb watch --help`");
-    }
-    return watch::watch(watch_options);
+    return run_watch(watch_options, watch_command.remaining(), {own_end, end});
   }
 
   common.json = json;
@@ -261,8 +274,7 @@ int report_errors(int count, char** arguments) {
   // Found without the parser, so that the parser's own errors can be JSON too.
   char** options_end = std::find(arguments, arguments + count, std::string_view("--"));
   // For a watch, --json names a file, and standard output is the program's.
-  const bool is_watch = count > 1 && std::string_view(arguments[1]) == "watch";
-  const bool json = !is_watch && std::find(arguments, options_end, std::string_view("--json")) != options_end;
+  const bool json = !is_watch(count, arguments) && std::find(arguments, options_end, std::string_view("--json")) != options_end;
   const auto report = [&](ExitCode code, std::string_view kind, std::string_view message) {
     print_error(message);
     if (json) print_json(Json::object({{"error", message}, {"kind", kind}}));

@@ -41,7 +41,7 @@ class Relaxed {
   std::atomic<T> value_{};
 };
 
-enum class Source : uint8_t { malloc, mapping, brk, ledger };
+enum class Source : uint8_t { malloc, mapping, file_mapping, brk, ledger };
 
 enum class Allocator : uint8_t {
   glibc,
@@ -74,16 +74,24 @@ struct Holding {
   std::atomic<uint32_t> generation;
   Relaxed<int64_t> bytes;
   Relaxed<int64_t> blocks;
-  Relaxed<double> variance;  // of `bytes`, from the sampling
+  Relaxed<double> variance;   // of `bytes`, from the sampling
+  Relaxed<uint16_t> stratum;  // of its last sample
 };
 
 // Allocations of a like size from one caller. Each is sampled with a chance of 2^-shift, so that a busy
 // stratum cannot crowd out a quiet one. The probe raises the shift, and the watcher lowers it.
 struct Stratum {
   Relaxed<uint8_t> shift;
+  Relaxed<uint8_t> favour;    // counts down from when one of its sites last grew
   Relaxed<uint16_t> samples;  // since the shift last changed
   Relaxed<uint32_t> bytes;    // of the last sample
 };
+
+// The quota is larger where blocks are large, since missing one costs more, and where they have been surviving.
+inline unsigned quota_for(unsigned quota, const Stratum& stratum) {
+  for (uint64_t size = 64; size < stratum.bytes.get() && size <= 1024; size *= 4) quota *= 2;
+  return stratum.favour.get() > 0 ? 8 * quota : quota;
+}
 
 // The sums over all counters are exact. A thread has one to itself, but the first is shared.
 struct alignas(64) Counter {

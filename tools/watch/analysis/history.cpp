@@ -1,14 +1,18 @@
 #include "analysis/history.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ebb::watch {
 
-void Series::note(size_t window, double value) {
+void Series::note(size_t window, size_t skipped, double value) {
   if (window < minima_.size()) {
     minima_[window] = std::min(minima_[window], value);
   } else {
-    minima_.resize(window, latest_);
+    minima_.resize(window - skipped, latest_);
+    for (size_t i = 1; i <= skipped; ++i) {
+      minima_.push_back(std::lerp(latest_, value, static_cast<double>(i) / static_cast<double>(skipped + 1)));
+    }
     minima_.push_back(value);
   }
   latest_ = value;
@@ -35,11 +39,12 @@ void History::add(double seconds, const Reading& reading) {
   const double elapsed = seconds - start_ + first_window_seconds / 2;
   while (elapsed >= window_seconds_ * most_windows) widen();
   const auto window = static_cast<size_t>(elapsed / window_seconds_);
+  const size_t skipped = window - std::min(window, windows());
 
-  for (size_t i = 0; i < part_count; ++i) parts[i].note(window, reading.parts[i]);
-  threads.note(window, reading.threads);
-  descriptors.note(window, reading.descriptors);
-  gpu_bytes.note(window, reading.gpu_bytes);
+  for (size_t i = 0; i < part_count; ++i) parts[i].note(window, skipped, reading.parts[i]);
+  threads.note(window, skipped, reading.threads);
+  descriptors.note(window, skipped, reading.descriptors);
+  gpu_bytes.note(window, skipped, reading.gpu_bytes);
 
   std::array<double, kind_count> sums{};
   std::array<double, kind_count> variances{};
@@ -51,14 +56,14 @@ void History::add(double seconds, const Reading& reading) {
     site.latest = now;
     site.largest_variance = std::max(site.largest_variance, now.variance);
     // Most sites never hold anything for long enough to be seen.
-    if (now.bytes > 0 || !site.bytes.minima().empty()) site.bytes.note(window, now.bytes);
+    if (now.bytes > 0 || !site.bytes.minima().empty()) site.bytes.note(window, skipped, now.bytes);
     sums[static_cast<size_t>(now.kind)] += now.bytes;
     variances[static_cast<size_t>(now.kind)] += now.variance;
   }
   sums[static_cast<size_t>(Site::Kind::malloc)] = reading.live_heap;
   variances[static_cast<size_t>(Site::Kind::malloc)] = 0;
   for (size_t i = 0; i < kind_count; ++i) {
-    held[i].note(window, sums[i]);
+    held[i].note(window, skipped, sums[i]);
     largest_variances[i] = std::max(largest_variances[i], variances[i]);
   }
 }

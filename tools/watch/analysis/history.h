@@ -13,12 +13,11 @@ inline constexpr size_t kind_count = 4;  // of Site::Kind
 // The least that an amount was in each window.
 class Series {
  public:
-  // Windows that were skipped take the value before them, which at first is zero.
-  void note(size_t window, double value);
+  // It was zero until its first value. `skipped` windows before this one had no reading, and are interpolated.
+  void note(size_t window, size_t skipped, double value);
   void merge_pairs();
 
   const std::vector<double>& minima() const { return minima_; }
-  double latest() const { return latest_; }
 
  private:
   std::vector<double> minima_;

@@ -21,8 +21,22 @@ class Sorter {
   Suspects sort() {
     for (size_t i = 0; i < run_.history.sites.size(); ++i) place(i);
     drop_transfers();
-    return {describe(rising_, most_sites), describe(unsettled_, most_sites), describe(gainers_, most_sites),
+    return {describe(rising_, most_sites), describe(unsettled_, most_sites),
             describe(settled_, most_settled)};
+  }
+
+  std::vector<Site> gainers(size_t first) const {
+    std::vector<Candidate> candidates;
+    const double seconds = static_cast<double>(run_.windows() - first) * run_.history.window_seconds();
+    for (size_t i = 0; i < run_.history.sites.size(); ++i) {
+      const Floors floors = run_.floors(run_.history.sites[i].bytes);
+      const double gain = gain_since(floors, first);
+      if (gain < least_site_growth) continue;
+      const Rate fitted = rate_of(floors, first);
+      const double margin = fitted.high - fitted.bytes_per_second;
+      candidates.push_back({i, {gain / seconds, gain / seconds - margin, gain / seconds + margin}, gain});
+    }
+    return describe(candidates, most_sites);
   }
 
  private:
@@ -40,15 +54,9 @@ class Sorter {
       unsettled_.push_back({index, trend.rate, trend.rate.bytes_per_second});
     }
 
-    const bool is_brief = run_.windows() < fewest_windows;
-    if (const double gain = is_brief ? floors.values.back() : run_.gain(site.bytes); gain >= least_site_growth) {
-      const double rate = gain / (run_.seconds() * (is_brief ? 1 : 0.75));
-      const double margin = trend.rate.high - trend.rate.bytes_per_second;
-      gainers_.push_back({index, {rate, rate - margin, rate + margin}, rate});
-    }
     // What was there almost from the start is the program's loading, not its filling.
     const double filled = gain_since(floors, std::min<size_t>(run_.windows() / 32, 2));
-    if (trend.shape == Trend::Shape::level && !is_brief && filled >= std::max(mebibyte, least)) {
+    if (trend.shape == Trend::Shape::level && run_.windows() >= fewest_windows && filled >= std::max(mebibyte, least)) {
       settled_.push_back({index, rate_of(floors, run_.windows() / 4 * 3), floors.values.back()});
     }
   }
@@ -92,13 +100,17 @@ class Sorter {
 
   const Run& run_;
   const std::function<Site(size_t)>& stacks_of_;
-  std::vector<Candidate> rising_, unsettled_, gainers_, settled_;
+  std::vector<Candidate> rising_, unsettled_, settled_;
 };
 
 }  // namespace
 
 Suspects find_suspects(const Run& run, const std::function<Site(size_t)>& stacks_of) {
   return Sorter(run, stacks_of).sort();
+}
+
+std::vector<Site> find_gainers(const Run& run, const std::function<Site(size_t)>& stacks_of, size_t first) {
+  return Sorter(run, stacks_of).gainers(first);
 }
 
 bool belongs_to_jvm(const Site& site) {

@@ -9,12 +9,13 @@ namespace ebb::watch {
 struct Suspects {
   std::vector<Site> rising;
   std::vector<Site> unsettled;
-  // Those that gained anything after the first quarter, for growth that no single site shows by itself.
-  std::vector<Site> gainers;
   std::vector<Site> settled;
 };
 
 Suspects find_suspects(const Run& run, const std::function<Site(size_t)>& stacks_of);
+
+// Those that gained anything from the window `first` on, for growth that no single site shows by itself.
+std::vector<Site> find_gainers(const Run& run, const std::function<Site(size_t)>& stacks_of, size_t first);
 
 // Whether the JVM allocated this for itself, and not for a JNI library or a direct buffer.
 bool belongs_to_jvm(const Site& site);

@@ -73,6 +73,26 @@ class Segments {
     return rises() >= 5;
   }
 
+  double median_step_slope(size_t from, size_t to) const {
+    std::vector<double> slopes;
+    for (size_t i = from; i < to; ++i) slopes.push_back(slope(i, i + 1));
+    std::ranges::sort(slopes);
+    return slopes[slopes.size() / 2];
+  }
+
+  // What the usual step would add up to, which leaves out a burst, or a cache that filled along the way.
+  double usual_growth() const { return median_step_slope(0, step_count) * seconds(); }
+
+  // Nearly every step is up, and none is down.
+  bool is_relentless() const {
+    size_t small = 0;
+    for (size_t i = 0; i < step_count; ++i) {
+      if (step(i) < -usual_growth() / 100) return false;
+      small += step(i) <= usual_growth() / 100 ? 1 : 0;
+    }
+    return small <= 2;
+  }
+
   Rate rate() const {
     const double centre = median_slope();
     const double margin = student_95 * standard_error();
@@ -101,16 +121,25 @@ double quiet_share(std::span<const double> values, double tolerance) {
 // `least_ratio` is that of the later rate to the earlier, below which the growth counts as slowing.
 bool rises_steadily(Floors floors, size_t first, double least_growth, double least_ratio) {
   const Segments segments(floors, first);
-  if (segments.growth() < least_growth || segments.growth() <= 0) return false;
+  constexpr size_t half = segment_count / 2;
+  // A program may pause before it exits.
+  constexpr double usual_pause = 0.12;
+  if (segments.usual_growth() >= least_growth && segments.is_relentless() &&
+      segments.median_step_slope(half, step_count) >= least_ratio * segments.median_step_slope(0, half - 1) &&
+      quiet_share(floors.values, segments.usual_growth() / 100) <= usual_pause) {
+    return true;
+  }
+
+  if (segments.growth() < least_growth) return false;
   if (segments.slope(0, step_count) < significance * segments.standard_error() && !segments.is_staircase()) {
     return false;
   }
-  const double early = segments.slope(0, segment_count / 2 - 1);
-  const double late = segments.slope(segment_count / 2, step_count);
+  const double early = segments.slope(0, half - 1);
+  const double late = segments.slope(half, step_count);
   if (late + segments.local_error() < least_ratio * early) return false;
-  // A program may pause before it exits, and a staircase is still between its steps.
+  // A staircase is still between its steps.
   const double span = 1 - static_cast<double>(first) / static_cast<double>(floors.values.size());
-  const double longest_pause = std::max(0.12, 1.5 * span / static_cast<double>(segments.rises()));
+  const double longest_pause = std::max(usual_pause, 1.5 * span / static_cast<double>(segments.rises()));
   return quiet_share(floors.values, segments.growth() / 100) <= longest_pause;
 }
 
@@ -141,6 +170,9 @@ Trend trend_of(Floors floors, double least_growth) {
   // Growth as the logarithm of time, which is how a warm-up tails off, has ratios of 0.5 and 0.7.
   if (rises_steadily(floors, size / 4, least_growth, 0.6)) {
     trend.shape = Trend::Shape::rising;
+    const Rate late = rate_of(floors, size / 2);
+    // The warm-up may reach into the span.
+    if (late.high - late.low < (trend.rate.high - trend.rate.low) / 3) trend.rate = late;
   } else if (most.last() > std::ranges::max(floors.values.subspan(size / 10, size / 2 - size / 10)) &&
              rises_steadily(floors, size / 2, least_growth, 0.78)) {
     trend.shape = Trend::Shape::rising;

@@ -16,6 +16,7 @@ struct Total {
   std::string_view name;
   std::optional<Part> part;
   bool has_sites;
+  const Series* series;
   Trend trend;
 };
 
@@ -41,7 +42,7 @@ double footprint_rate(const std::vector<Site>& sites) {
 class Judge {
  public:
   Judge(const History& history, const Circumstances& circumstances, const std::function<Site(size_t)>& stacks_of)
-      : run_(history, circumstances), given_(circumstances), suspects_(find_suspects(run_, stacks_of)) {}
+      : run_(history, circumstances), given_(circumstances), stacks_of_(stacks_of), suspects_(find_suspects(run_, stacks_of)) {}
 
   Findings judge() {
     describe_run();
@@ -52,7 +53,8 @@ class Judge {
       conclude(Verdict::inconclusive, "The run was too short to tell growth from warm-up.", {});
       found_.run_longer_seconds = 30 - seconds;
       found_.process.smallest_visible = 0;
-      found_.sites = std::move(suspects_.gainers);
+      found_.process.warm_up_end = 0;
+      found_.sites = find_gainers(run_, stacks_of_, run_.windows() / 2);
       found_.settled.clear();
     } else if (!find_unsettled() && !find_retention()) {
       conclude(Verdict::flat, flat_reason(), found_.process.rate);
@@ -65,14 +67,14 @@ class Judge {
 
   void measure_totals() {
     const auto add_part = [&](std::string_view name, Part part, double least_growth, bool has_sites = false) {
-      totals_.push_back({name, part, has_sites, run_.trend(run_.part(part), least_growth)});
+      totals_.push_back({name, part, has_sites, &run_.part(part), run_.trend(run_.part(part), least_growth)});
     };
     if (!given_.counts_heap) add_part("The heap", Part::heap, least(least_total_growth));
     constexpr std::array<std::string_view, kind_count> names = {"The live heap", "Mapped memory",
                                                                 "The data segment", "Ebbnet's memory"};
     for (size_t kind = 0; given_.probed && kind < kind_count; ++kind) {
       const double noise = 4 * std::sqrt(run_.history.largest_variances[kind]);
-      totals_.push_back({names[kind], part_of(static_cast<Site::Kind>(kind)), true,
+      totals_.push_back({names[kind], part_of(static_cast<Site::Kind>(kind)), true, &run_.history.held[kind],
                          run_.trend(run_.history.held[kind], std::max(least(least_total_growth), noise))});
     }
     // An array that doubles is allocated in a few steps, but touched steadily.
@@ -86,7 +88,7 @@ class Judge {
     add_part("The JVM's own memory", Part::runtime, least_jvm_growth + with_java_heap);
     add_part("The memory in threads' stacks", Part::stacks, given_.is_jvm ? 2 * mebibyte : least_resident);
     add_part("Static data", Part::other, least(mebibyte));
-    totals_.push_back({"GPU memory", std::nullopt, false, run_.trend(run_.history.gpu_bytes, 4 * mebibyte)});
+    totals_.push_back({"GPU memory", std::nullopt, false, &run_.history.gpu_bytes, run_.trend(run_.history.gpu_bytes, 4 * mebibyte)});
   }
 
   void describe_run() {
@@ -111,11 +113,14 @@ class Judge {
       moment.gpu_bytes = history.gpu_bytes.minima()[i];
     }
 
-    // A leak shows in the exact total, or once about twenty of its blocks have been sampled.
+    // A leak shows in the exact total, or once about sixteen of its blocks have been sampled.
     process.smallest_visible = totals_[0].trend.smallest_visible;
     if (given_.counts_heap) {
-      const double at_a_site = std::max(least_site_growth, 20 * given_.largest_unsampled);
+      const double at_a_site = std::max(least_site_growth, 16 * given_.largest_unsampled);
       process.smallest_visible = std::min(process.smallest_visible, at_a_site / (0.7 * run_.seconds()));
+    }
+    if (!suspects_.rising.empty()) {
+      process.smallest_visible = std::min(process.smallest_visible, suspects_.rising.back().rate.bytes_per_second);
     }
     process.smallest_visible = std::max(process.smallest_visible, given_.ignore_below);
 
@@ -135,6 +140,8 @@ class Judge {
     found_.process.verdict = verdict;
     found_.process.reason = std::move(reason);
     found_.process.rate = rate;
+    if (verdict != Verdict::growing) return;
+    found_.process.smallest_visible = std::min(found_.process.smallest_visible, rate.bytes_per_second);
   }
 
   const Total* fastest(Shape shape) const {
@@ -152,8 +159,9 @@ class Judge {
   void blame_gainers(const Total& total) {
     found_.process.growing_part = total.part;
     if (!total.has_sites) return;
-    std::erase_if(suspects_.gainers, [&](const Site& site) { return part_of(site.kind) != total.part; });
-    found_.sites = std::move(suspects_.gainers);
+    const size_t first = std::max(warm_up_of(run_.floors(*total.series)), run_.windows() / 4);
+    found_.sites = find_gainers(run_, stacks_of_, first);
+    std::erase_if(found_.sites, [&](const Site& site) { return part_of(site.kind) != total.part; });
     std::erase_if(found_.settled, [&](const Site& settled) {
       return std::ranges::any_of(found_.sites, [&](const Site& site) { return site.history == settled.history; });
     });
@@ -226,6 +234,7 @@ class Judge {
 
   Run run_;
   const Circumstances& given_;
+  const std::function<Site(size_t)>& stacks_of_;
   Suspects suspects_;
   std::vector<Total> totals_;
   Findings found_;

@@ -15,10 +15,12 @@ using shared::Tables;
 
 // Of one core.
 constexpr double sampling_share = 0.02;
+constexpr uint8_t favoured_readings = 20;
 
 Site::Kind kind_of(shared::Source source) {
   switch (source) {
     case shared::Source::mapping:
+    case shared::Source::file_mapping:
       return Site::Kind::mapping;
     case shared::Source::brk:
       return Site::Kind::brk;
@@ -48,7 +50,7 @@ std::unique_ptr<ProbeReader> ProbeReader::open(const Descriptor& file) {
 
 ProbeReader::~ProbeReader() { munmap(tables_, sizeof(Tables)); }
 
-Allocated ProbeReader::read(Reading& reading) const {
+Allocated ProbeReader::read(Reading& reading) {
   Allocated allocated;
   for (const shared::Counter& counter : tables_->counters) {
     allocated.in_arenas += static_cast<double>(counter.arena_bytes.get());
@@ -57,17 +59,27 @@ Allocated ProbeReader::read(Reading& reading) const {
   reading.live_heap = amount(allocated.in_arenas + allocated.in_large_blocks);
 
   reading.sites.resize(std::min<size_t>(tables_->site_count, shared::most_sites));
+  peaks_.resize(reading.sites.size());
   for (size_t i = 0; i < reading.sites.size(); ++i) {
     const shared::Holding& holding = tables_->holdings[i];
     Reading::Site& site = reading.sites[i];
     if (const uint32_t generation = holding.generation; generation != site.generation) {
       site = {generation, kind_of(tables_->stacks[i].source)};
+      peaks_[i] = 0;
     }
-    site.bytes = amount(static_cast<double>(holding.bytes.get()));
+    const double before = std::exchange(site.bytes, amount(static_cast<double>(holding.bytes.get())));
+    if (const double lasting = std::min(before, site.bytes); lasting > peaks_[i]) {
+      peaks_[i] = lasting;
+      tables_->strata[holding.stratum.get() % shared::stratum_count].favour.set(favoured_readings);
+    }
     site.blocks = amount(static_cast<double>(holding.blocks.get()));
     site.variance = amount(holding.variance.get());
-    if (site.kind == Site::Kind::brk) allocated.through_brk += site.bytes;
-    if (site.kind == Site::Kind::mapping || site.kind == Site::Kind::ledger) allocated.in_mappings += site.bytes;
+    if (site.kind == Site::Kind::malloc) continue;
+    if (site.kind == Site::Kind::brk) {
+      allocated.through_brk += site.bytes;
+    } else if (tables_->stacks[i].source != shared::Source::file_mapping) {
+      allocated.in_mappings += site.bytes;
+    }
   }
   return allocated;
 }
@@ -113,16 +125,17 @@ void ProbeReader::steer(double seconds) {
   const double share = sampling_share * seconds;
   allowance_seconds_ = std::clamp(allowance_seconds_ + share - spent, -sampling_share, sampling_share / 4);
   const int quota = tables_->quota.get();
-  if (spent > share) tables_->quota.set(std::max(quota / 4 * 3, 4));
-  if (spent < share * 0.7) tables_->quota.set(std::min(quota + quota / 4 + 1, 1024));
+  if (spent > share) tables_->quota.set(std::max(quota * 3 / 4, 3));
+  if (spent < share * 0.7) tables_->quota.set(std::min(quota + quota / 4 + 1, 1000));
   if (allowance_seconds_ < 0) return;
 
   double largest = 0;
   for (shared::Stratum& stratum : tables_->strata) {
-    const int samples = stratum.samples.get();
+    const unsigned samples = stratum.samples.get();
     const unsigned shift = stratum.shift.get() & 31U;
+    if (const uint8_t favour = stratum.favour.get(); favour > 0) stratum.favour.set(favour - 1);
     if (samples == 0 && shift == 0) continue;
-    if (samples < quota / 3 && shift > 0) stratum.shift.set(shift - 1);
+    if (samples < shared::quota_for(quota, stratum) / 3 && shift > 0) stratum.shift.set(shift - 1);
     stratum.samples.set(0);
     if (shift > 0) largest = std::max(largest, std::ldexp(stratum.bytes.get(), static_cast<int>(shift)));
   }

@@ -20,8 +20,8 @@ class ProbeReader {
 
   const shared::Tables& tables() const { return *tables_; }
 
-  // Fills in the reading's sites and live heap.
-  Allocated read(Reading& reading) const;
+  // Brings the sites and the live heap of the last reading up to date.
+  Allocated read(Reading& reading);
   // A site's kind and stacks. Its native frames have no names yet.
   Site stacks_of(size_t index) const;
   // The paths of the modules that have appeared in stacks since the last call.
@@ -38,6 +38,7 @@ class ProbeReader {
   std::string text_at(uint32_t position) const;
 
   shared::Tables* tables_;
+  std::vector<double> peaks_;  // by site, the most that has lasted from one reading to the next
   size_t known_modules_ = 1;
   uint64_t nanoseconds_ = 0;
   double allowance_seconds_ = 0;

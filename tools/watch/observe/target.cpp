@@ -1,5 +1,6 @@
 #include "observe/target.h"
 
+#include <algorithm>
 #include <ctime>
 
 #include "observe/executable.h"
@@ -74,7 +75,10 @@ Target::State Target::observe(double seconds, std::optional<double> gpu_bytes, S
     if (std::string command = seconds_watched() < 2 ? proc::command(pid_) : ""; !command.empty()) {
       command_ = std::move(command);
     }
-    next_residency_ = seconds + (cpu_seconds() - began) / residency_share;
+    // One slow read says more about the machine than about the process.
+    std::shift_left(residency_costs_.begin(), residency_costs_.end(), 1);
+    residency_costs_.back() = cpu_seconds() - began;
+    next_residency_ = seconds + std::ranges::min(residency_costs_) / residency_share;
   }
   reading_.threads = status->threads;
   has_gpu_ |= gpu_bytes.has_value();

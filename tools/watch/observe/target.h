@@ -40,6 +40,7 @@ class Target {
   bool has_gpu_ = false;
   bool may_read_mappings_ = true;
   double next_residency_ = 0;
+  std::array<double, 4> residency_costs_{};  // the latest few, in seconds
   Residency residency_;
   Reading reading_;
   History history_;

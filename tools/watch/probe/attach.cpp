@@ -59,7 +59,7 @@ Tables* make_tables(int& descriptor) {
   auto* fresh = static_cast<Tables*>(start);
   fresh->private_start = reinterpret_cast<uintptr_t>(__bss_start);
   fresh->private_end = reinterpret_cast<uintptr_t>(_end);
-  fresh->quota.set(8);
+  fresh->quota.set(4);
   return fresh;
 }
 

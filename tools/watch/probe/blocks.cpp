@@ -64,6 +64,17 @@ void remove(const void* block) {
   erase(bucket, block);
 }
 
+std::optional<Sample> detach(const void* block) {
+  const size_t bucket = bucket_of(mix(reinterpret_cast<uintptr_t>(block)));
+  if (!may_hold(block) || self.locked || tables == nullptr) return std::nullopt;
+  const Lock lock;
+  const size_t slot = slot_of(bucket, block);
+  if (slot == bucket_size) return std::nullopt;
+  clear(bucket, slot);
+  sites::hold(buckets[bucket][slot].sample);
+  return buckets[bucket][slot].sample;
+}
+
 void visit(Visitor visitor) {
   for (size_t bucket = 0; bucket < bucket_count; ++bucket) {
     const uint64_t used = tags[bucket].load(std::memory_order_relaxed);

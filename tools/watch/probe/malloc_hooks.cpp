@@ -75,14 +75,23 @@ bool is_early(const void* block) {
 
 bool ready() { return resolved || resolve(); }
 
-[[gnu::always_inline]] inline void count_block(void* block, int64_t sign) {
+struct Footprint {
+  bool in_arena;
+  int64_t bytes;
+};
+
+[[gnu::always_inline]] inline Footprint footprint_of(void* block) {
   if (is_glibc) [[likely]] {
     // The word before a block has its size, and a bit that says whether it has a mapping to itself.
     const size_t header = static_cast<const size_t*>(block)[-1];
-    count((header & 2U) == 0, sign * static_cast<int64_t>(header & ~size_t{7}));
-  } else if (next.usable_size != nullptr) {
-    count(false, sign * static_cast<int64_t>(next.usable_size(block)));
+    return {(header & 2U) == 0, static_cast<int64_t>(header & ~size_t{7})};
   }
+  return {false, next.usable_size != nullptr ? static_cast<int64_t>(next.usable_size(block)) : 0};
+}
+
+[[gnu::always_inline]] inline void count_block(void* block, int64_t sign) {
+  const Footprint footprint = footprint_of(block);
+  count(footprint.in_arena, sign * footprint.bytes);
 }
 
 [[gnu::always_inline]] inline void* allocated(void* block, size_t bytes, const void* caller) {
@@ -105,10 +114,14 @@ bool ready() { return resolved || resolve(); }
     const size_t rest = early_blocks.data() + early_blocks.size() - static_cast<char*>(block);
     return moved != nullptr ? std::memcpy(moved, block, std::min(bytes, rest)) : nullptr;
   }
-  if (block != nullptr) freeing(block);
+  if (block == nullptr) return allocated(next.realloc(nullptr, bytes), bytes, caller);
+  const Footprint before = footprint_of(block);
+  const std::optional<Sample> earlier = blocks::detach(block);
   void* moved = next.realloc(block, bytes);
-  if (moved == nullptr && block != nullptr && bytes != 0) count_block(block, 1);
-  return allocated(moved, bytes, caller);
+  if (moved != nullptr) count_block(moved, 1);
+  if (moved != nullptr || bytes == 0) count(before.in_arena, -before.bytes);
+  consider_resized(shared::Source::malloc, moved, bytes, caller, earlier);
+  return moved;
 }
 
 }  // namespace

@@ -47,13 +47,10 @@ int (*next_brk)(void*) = nullptr;
                                         off_t offset, const void* caller) {
   void* start = call_next(next_mmap, "mmap", SYS_mmap, address, bytes, protection, flags, descriptor, offset);
   if (start == MAP_FAILED) return start;
-  const bool replaces = (flags & MAP_FIXED) != 0;
-  if (replaces) forget(start, bytes);
-  // The JVM commits its heap, and its other bounded spaces, within what it reserved.
-  if (protection == PROT_NONE || for_ledger || is_in_allocator(caller) || (replaces && java::is_in_jvm(caller))) {
-    return start;
-  }
-  consider(Source::mapping, start, whole_pages(bytes), caller);
+  if ((flags & MAP_FIXED) != 0) forget(start, bytes);
+  // What the JVM maps is its heap and its own spaces, which the watcher judges by their resident size.
+  if (protection == PROT_NONE || for_ledger || is_in_allocator(caller) || java::is_in_jvm(caller)) return start;
+  consider((flags & MAP_ANONYMOUS) != 0 ? Source::mapping : Source::file_mapping, start, whole_pages(bytes), caller);
   return start;
 }
 
@@ -94,11 +91,12 @@ EBB_EXPORT void* mremap(void* old_start, size_t old_bytes, size_t bytes, int fla
   va_start(rest, flags);
   void* wanted = (flags & MREMAP_FIXED) != 0 ? va_arg(rest, void*) : nullptr;
   va_end(rest);
-  forget(old_start, old_bytes);
+  const auto earlier = ranges::detach(reinterpret_cast<uintptr_t>(old_start), whole_pages(old_bytes));
   auto* start = reinterpret_cast<void*>(syscall(SYS_mremap, old_start, old_bytes, bytes, flags, wanted));
-  if (start == MAP_FAILED || is_in_allocator(__builtin_return_address(0))) return start;
-  forget(start, bytes);
-  consider(Source::mapping, start, whole_pages(bytes), __builtin_return_address(0));
+  if (start != MAP_FAILED) forget(start, bytes);
+  const void* caller = __builtin_return_address(0);
+  const bool counts = start != MAP_FAILED && !is_in_allocator(caller);
+  consider_resized(Source::mapping, counts ? start : nullptr, whole_pages(bytes), caller, earlier);
   return start;
 }
 

@@ -65,6 +65,21 @@ void forget(uintptr_t start, size_t bytes) {
   cut(start, start + bytes);
 }
 
+std::optional<Sample> detach(uintptr_t start, size_t bytes) {
+  if (tables == nullptr || self.locked) return std::nullopt;
+  const Lock lock;
+  Range* const range = first_below(start + 1);
+  if (range == last() || range->start != start || range->sample.bytes != bytes) {
+    cut(start, start + bytes);
+    return std::nullopt;
+  }
+  const Sample sample = range->sample;
+  std::copy(range + 1, last(), range);
+  --range_count;
+  sites::hold(sample);
+  return sample;
+}
+
 void visit(Visitor visitor) {
   Range* kept = table.data();
   for (Range* range = table.data(); range != last(); ++range) {

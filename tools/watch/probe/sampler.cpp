@@ -51,16 +51,25 @@ uint64_t nanoseconds_now() {
 void spend_quota(shared::Stratum& stratum, unsigned shift, size_t bytes) {
   stratum.bytes.set(static_cast<uint32_t>(std::min<size_t>(bytes, UINT32_MAX)));
   stratum.samples.add(1);
-  // Missing a large block costs more, and a program does more work with each.
-  const unsigned quota = tables->quota.get() * (bytes >= 64 << 10 ? 4U : 1U);
+  const unsigned quota = shared::quota_for(tables->quota.get(), stratum);
   if (stratum.samples.get() < quota || shift == 31) return;
   stratum.shift.set(shift + 1);
   stratum.samples.set(quota / 4);
 }
 
+// Needs the lock.
+void keep(Source source, const void* start, Sample sample) {
+  if (source == Source::malloc || source == Source::ledger) {
+    blocks::add(start, sample);
+  } else {
+    ranges::add(reinterpret_cast<uintptr_t>(start), sample);
+  }
+}
+
 }  // namespace
 
-void record(shared::Stratum& stratum, unsigned shift, Source source, const void* start, size_t bytes) {
+void record(shared::Stratum& stratum, unsigned shift, unsigned weight_shift, Source source, const void* start,
+            size_t bytes) {
   if (self.busy || self.locked || bytes == 0 || bytes >> 42U != 0) return;
   self.busy = true;
   const int error = errno;
@@ -78,17 +87,31 @@ void record(shared::Stratum& stratum, unsigned shift, Source source, const void*
 
   {
     const Lock lock;
-    const Sample sample{.bytes = bytes, .site = sites::site_of(walk.stack), .shift = shift};
-    if (source == Source::malloc || source == Source::ledger) {
-      blocks::add(start, sample);
-    } else {
-      ranges::add(reinterpret_cast<uintptr_t>(start), sample);
-    }
+    const Sample sample{.bytes = bytes, .site = sites::site_of(walk.stack), .shift = weight_shift};
+    tables->holdings[sample.site].stratum.set(static_cast<uint16_t>(&stratum - tables->strata.data()));
+    keep(source, start, sample);
     // Anything longer was spent waiting for a core.
     tables->nanoseconds.add(std::min<uint64_t>(nanoseconds_now() - began, 200'000));
   }
   errno = error;
   self.busy = false;
+}
+
+// Choosing afresh each time would make one growing buffer flicker between nothing and many times its size. So a
+// sampled block stays sampled. Its weight halves, as does that of a newly chosen one, which keeps the expected
+// total, until it stands for itself alone.
+void consider_resized(Source source, const void* start, size_t bytes, const void* caller,
+                      std::optional<Sample> earlier) {
+  if (tables == nullptr) return;
+  shared::Stratum& stratum = stratum_of(bytes, caller);
+  const unsigned shift = stratum.shift.get() & 31U;
+  const unsigned weight_shift = std::max<unsigned>(earlier ? earlier->shift : shift, 1) - 1;
+  const bool chosen = start != nullptr && wins(shift);
+  if (chosen) record(stratum, shift, weight_shift, source, start, bytes);
+  if (!earlier) return;
+  const Lock lock;
+  if (start != nullptr && !chosen) keep(source, start, {.bytes = bytes, .site = earlier->site, .shift = weight_shift});
+  sites::debit(*earlier);
 }
 
 void start_sampler() {

@@ -2,6 +2,8 @@
 // here needs the lock, unless it says otherwise.
 #pragma once
 
+#include <optional>
+
 #include "probe/probe.h"
 
 namespace ebb::watch::probe {
@@ -23,6 +25,8 @@ uint32_t site_of(const shared::Stack& stack);
 
 void credit(const Sample& sample);
 void debit(const Sample& sample);
+// Keeps its site from being given up while the sample is in no table.
+void hold(const Sample& sample);
 // Samples it again as thinly as its site now asks. False if it is to be dropped.
 bool admit(Sample& sample);
 // Drops about half the samples of the sites that have the most in one table, and doubles the rest.
@@ -45,14 +49,20 @@ constexpr uint64_t tag_of(uint64_t hash) { return (hash >> 42U & 0x7fU) | 0x80U;
 void add(const void* block, Sample sample);
 // Takes the lock itself, and only if the block was sampled.
 void remove(const void* block);
+// The same, but its site stays credited, so that a block does not seem to vanish while it is being resized.
+std::optional<Sample> detach(const void* block);
 void visit(Visitor visitor);
 
 // Needs no lock: a block's tag cannot change while its owner is freeing it, except to be dropped.
-inline void forget(const void* block) {
+inline bool may_hold(const void* block) {
   constexpr uint64_t ones = 0x0101010101010101;
   const uint64_t hash = mix(reinterpret_cast<uintptr_t>(block));
   const uint64_t unlike = tags[bucket_of(hash)].load(std::memory_order_relaxed) ^ tag_of(hash) * ones;
-  if (((unlike - ones) & ~unlike & ones << 7U) != 0) remove(block);
+  return ((unlike - ones) & ~unlike & ones << 7U) != 0;
+}
+
+inline void forget(const void* block) {
+  if (may_hold(block)) remove(block);
 }
 
 }  // namespace blocks
@@ -62,6 +72,8 @@ namespace ranges {
 void add(uintptr_t start, Sample sample);
 // Takes the lock itself. It may cut or split several ranges.
 void forget(uintptr_t start, size_t bytes);
+// As for a block. Only a whole range is detached; any other is forgotten.
+std::optional<Sample> detach(uintptr_t start, size_t bytes);
 void visit(Visitor visitor);
 
 }  // namespace ranges

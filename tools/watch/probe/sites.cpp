@@ -120,6 +120,8 @@ void debit(const Sample& sample) {
   if (sites[sample.site].samples == 0) tables->holdings[sample.site].variance.set(0);  // of rounding errors
 }
 
+void hold(const Sample& sample) { sites[sample.site].last_used = ++clock; }
+
 bool admit(Sample& sample) {
   Site& site = sites[sample.site];
   // A site that has let go of nearly everything deserves a closer look again.
