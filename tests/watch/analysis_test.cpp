@@ -32,7 +32,8 @@ TEST(WatchTrend, ALeakRisesAtItsRate) {
 
 TEST(WatchTrend, ALeakShowsThroughWhatElseAProgramDoes) {
   EXPECT_EQ(shape_of([](double t) { return std::floor(t * 9); }), Shape::rising) << "large blocks";
-  EXPECT_EQ(shape_of([](double t) { return t + 50 * std::fmod(std::round(t * 120), 4); }), Shape::rising) << "churn";
+  EXPECT_EQ(shape_of([](double t) { return t + 50 * std::fmod(std::round(t * 120), 4); }), Shape::rising)
+      << "churn";
   EXPECT_EQ(shape_of([](double t) { return t > 0.5 && t < 0.62 ? 0.5 : t; }), Shape::rising) << "a stall";
   EXPECT_EQ(shape_of([](double t) { return t + (t > 0.7 ? 5 : 0); }), Shape::rising) << "a burst";
   EXPECT_EQ(shape_of([](double t) { return std::min(t, 0.92); }), Shape::rising) << "a pause at the end";
@@ -53,7 +54,8 @@ TEST(WatchTrend, WhatStopsOrComesBackIsLevel) {
   for (const double period : {0.05, 0.13, 0.3, 0.45, 0.55}) {
     EXPECT_EQ(shape_of([&](double t) { return 100 * std::fmod(t, period); }), Shape::level) << period;
   }
-  EXPECT_EQ(shape_of([](double t) { return 100 - 100 * std::exp(-8 * t); }), Shape::level) << "ever fewer new keys";
+  EXPECT_EQ(shape_of([](double t) { return 100 - 100 * std::exp(-8 * t); }), Shape::level)
+      << "ever fewer new keys";
   EXPECT_EQ(shape_of([](double t) { return t > 0.85 ? 100 : 0; }), Shape::level) << "a late load";
   EXPECT_EQ(shape_of([](double t) { return t / 100; }), Shape::level) << "too little";
 }
@@ -86,7 +88,8 @@ TEST(WatchHistory, AWeekTakesNoMoreRoomThanAMinuteAndShowsASlowLeak) {
     history.add(60.0 * minute, reading);
   }
   EXPECT_LE(history.sites[0].bytes.minima().size(), History::most_windows);
-  const Findings findings = judge(history, {.probed = true, .counts_heap = true}, [](size_t) { return Site{}; });
+  const Findings findings =
+      judge(history, {.probed = true, .counts_heap = true}, [](size_t) { return Site{}; });
   EXPECT_EQ(findings.process.verdict, Verdict::growing);
   EXPECT_NEAR(findings.sites.at(0).rate.bytes_per_second, 1, 0.01);
 }
@@ -102,6 +105,17 @@ TEST(WatchHistory, FreeingEverythingOnTheWayOutHidesNoGrowth) {
   EXPECT_EQ(judge(history, exited, [](size_t) { return Site{}; }).process.verdict, Verdict::growing);
 }
 
+TEST(WatchHistory, SlackThatComesAndGoesBesideASteadyHeapIsRetained) {
+  History history;
+  Reading reading{.parts = {100 * megabyte}, .live_heap = 100 * megabyte};
+  for (int tick = 0; tick < 100; ++tick) {
+    reading.parts[static_cast<size_t>(Part::slack)] = (tick % 7 == 0 ? 20 : 50) * megabyte;
+    history.add(tick / 10.0, reading);
+  }
+  EXPECT_EQ(judge(history, {.probed = true, .counts_heap = true}, nullptr).process.verdict,
+            Verdict::retained);
+}
+
 TEST(WatchResidency, SplitsAJvmByTheShapeOfItsMappings) {
   std::string smaps;
   const auto add = [&](const char* range_and_access, const char* name, int kibibytes) {
@@ -111,7 +125,8 @@ TEST(WatchResidency, SplitsAJvmByTheShapeOfItsMappings) {
   add("680000000-690000000 rw-p", "", 999);
   add("55aa00000000-55aa00100000 rw-p", "[heap]", 99);
   add("7f0004000000-7f0004100000 rw-p", "", 199);
-  smaps += "7f0004100000-7f0008000000 ---p 00000000 00:00 0\n7f0010000000-7f0010004000 ---p 00000000 00:00 0\n";
+  smaps +=
+      "7f0004100000-7f0008000000 ---p 00000000 00:00 0\n7f0010000000-7f0010004000 ---p 00000000 00:00 0\n";
   add("7f0010004000-7f0010100000 rw-p", "", 29);
   add("7f0020001000-7f0020800000 rw-p", "", 499);
   add("7f0030000000-7f0030100000 r-xp", "/a folder/libjvm.so", 69);
@@ -119,7 +134,8 @@ TEST(WatchResidency, SplitsAJvmByTheShapeOfItsMappings) {
   const Residency residency = residency_from_smaps(smaps);
   EXPECT_TRUE(residency.is_jvm && residency.has_probe);
 
-  Parts parts = split(residency, Allocated{.in_arenas = 250 << 10, .in_large_blocks = 100 << 10, .in_mappings = 40 << 10});
+  Parts parts = split(
+      residency, Allocated{.in_arenas = 250 << 10, .in_large_blocks = 100 << 10, .in_mappings = 40 << 10});
   for (double& part : parts) part /= 1024;
   EXPECT_EQ(parts, (Parts{350, 50, 40, 1000, 360, 30, 70, 0}));
 }

@@ -64,7 +64,7 @@ def test_a_signal_reaches_the_program(number, tmp_path):
 
 
 def test_a_program_that_is_killed_still_gets_its_report(watch):
-    report = watch(SUBJECT, 4, "leak_malloc", "be_killed", status=-signal.SIGKILL)
+    report = watch(SUBJECT, 3.5, "leak_malloc", "be_killed", status=-signal.SIGKILL)
     assert_found_the_leak(report)
     assert "SIGKILL" in report["ending"]
 
@@ -90,7 +90,18 @@ def test_a_forked_worker_has_its_own_verdict(watch):
 
 def test_a_terminal_shows_a_live_line_and_ctrl_c_ends_the_watch():
     terminal, its_end = pty.openpty()
-    command = ["env", "--default-signal", "setsid", "--ctty", EBB, "watch", "--", SUBJECT, "100", "leak_malloc"]
+    command = [
+        "env",
+        "--default-signal",
+        "setsid",
+        "--ctty",
+        EBB,
+        "watch",
+        "--",
+        SUBJECT,
+        "100",
+        "leak_malloc",
+    ]
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], its_end)
     watcher = subprocess.Popen(command, env={**ENVIRONMENT, "TERM": "xterm"}, **streams)
     os.close(its_end)
@@ -143,7 +154,9 @@ def test_it_works_from_a_folder_with_a_space_in_its_name(watch, tmp_path):
 
 def test_the_program_outlives_a_watcher_that_is_killed(tmp_path):
     script = 'echo ready; "$0" 2 churn churn_forks && "$0" 0.1 churn && echo done'
-    with subprocess.Popen([EBB, "watch", "--", "sh", "-c", script, SUBJECT], stdout=subprocess.PIPE) as watcher:
+    with subprocess.Popen(
+        [EBB, "watch", "--", "sh", "-c", script, SUBJECT], stdout=subprocess.PIPE
+    ) as watcher:
         assert watcher.stdout.readline() == b"ready\n"
         time.sleep(0.5)
         watcher.kill()

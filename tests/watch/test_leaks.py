@@ -64,7 +64,9 @@ def test_a_leak_spread_over_more_stacks_than_fit_is_seen(watch):
 
 
 def test_a_stripped_library_that_comes_and_goes_is_one_site_with_an_offset(watch):
-    report = watch(SUBJECT, SECONDS, "leak_in_plugin", env={"PLUGIN": str(PROGRAMS / "libstripped_plugin.so")})
+    report = watch(
+        SUBJECT, SECONDS, "leak_in_plugin", env={"PLUGIN": str(PROGRAMS / "libstripped_plugin.so")}
+    )
     innermost, caller = first_site(report)["native_stack"][:2]
     assert innermost.startswith(f"({PROGRAMS}/libstripped_plugin.so+0x")
     assert caller.startswith("allocate_in_plugin")
@@ -81,7 +83,9 @@ def test_threads_that_never_end_grow_the_stacks(watch):
 
 
 @each_jdk
-@pytest.mark.parametrize(("leak", "native"), [("leakArrays", "Java_Subject_first"), ("leakBuffers", "libjvm.so")])
+@pytest.mark.parametrize(
+    ("leak", "native"), [("leakArrays", "Java_Subject_first"), ("leakBuffers", "libjvm.so")]
+)
 def test_a_jvm_leak_names_the_java_caller(watch, java, leak, native):
     site = first_site(watch(*java, SECONDS, leak, "fillCache"))
     assert has(site["native_stack"], native)
@@ -92,10 +96,17 @@ def test_a_jvm_leak_names_the_java_caller(watch, java, leak, native):
 @each_python
 def test_a_ctypes_leak_names_the_python_line_amid_forks_threads_and_plugins(watch, python):
     script = SOURCES / "subject.py"
-    line = 1 + next(i for i, text in enumerate(script.read_text().splitlines()) if text.endswith("# the leak"))
+    line = 1 + next(
+        i for i, text in enumerate(script.read_text().splitlines()) if text.endswith("# the leak")
+    )
     site = first_site(watch(python, script, SECONDS, "leak_ctypes", "fill_cache", "churn"))
     assert site["managed_stack"][0] == f"leak_ctypes ({script}:{line})"
     assert [frame.split()[0] for frame in site["managed_stack"]] == ["leak_ctypes", "main", "<module>"]
+
+
+def test_a_handle_on_the_c_library_is_no_way_round_the_probe(watch):
+    report = watch(PROGRAMS / "subject_at_fixed_address", SECONDS, "leak_through_handle")
+    assert has(first_site(report)["native_stack"], "leak_through_handle()")
 
 
 def test_python_objects_that_pile_up_are_found_by_their_arenas(watch):
@@ -114,7 +125,11 @@ def test_a_leak_of_ebbnet_arrays_is_found_in_the_ledger(watch):
 
 @pytest.mark.parametrize(
     ("scenario", "verdict", "part"),
-    [("leak_in_steps", "growing", "mappings"), ("leak_malloc", "growing", "heap"), ("fill_cache", "flat", None)],
+    [
+        ("leak_in_steps", "growing", "mappings"),
+        ("leak_malloc", "growing", "heap"),
+        ("fill_cache", "flat", None),
+    ],
 )
 def test_a_running_process_is_judged_from_outside_and_left_alone(watch, scenario, verdict, part):
     with subprocess.Popen([SUBJECT, "9", scenario], env=ENVIRONMENT) as subject:

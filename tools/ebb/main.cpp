@@ -175,23 +175,30 @@ std::string to_seconds(const std::string& duration) {
 }
 
 CLI::App& add_watch(CLI::App& app, watch::Options& options) {
-  CLI::App& command = *app.add_subcommand("watch", "Say whether any program's native memory grows, and where");
-  command.group("Commands")->prefix_command()->footer(
-      "The command to watch comes last, after --. Examples:\n"
-      "  ebb watch -- python3 service.py\n"
-      "  ebb watch --duration 5m --fail-on-growth --html report.html -- java -jar service.jar\n"
-      "  ebb watch --pid 4242 --duration 60\n"
-      "Exit status: the command's own; 3 for growth under --fail-on-growth; 125 to 127 if it cannot be watched.");
+  CLI::App& command =
+      *app.add_subcommand("watch", "Say whether any program's native memory grows, and where");
+  command.group("Commands")
+      ->prefix_command()
+      ->footer(
+          "The command to watch comes last, after --. Examples:\n"
+          "  ebb watch -- python3 service.py\n"
+          "  ebb watch --duration 5m --fail-on-growth --html report.html -- java -jar service.jar\n"
+          "  ebb watch --pid 4242 --duration 60\n"
+          "Exit status: the command's own; 3 for growth under --fail-on-growth; 125 to 127 if it cannot be "
+          "watched.");
   command.add_option("--pid", options.pid, "Observe a running process from outside, in place of a command")
       ->type_name("PID")
       ->check(at_least(1));
-  command.add_option("--duration", options.duration, "End the watch, and the command, after 30, 15m, 2h or so")
+  command
+      .add_option("--duration", options.duration, "End the watch, and the command, after 30, 15m, 2h or so")
       ->type_name("TIME")
       ->transform(to_seconds);
   command.add_option("--json", options.json, "Write the report as JSON")->type_name("FILE");
   command.add_option("--html", options.html, "Write the report as one page")->type_name("FILE");
-  command.add_flag("--fail-on-growth", options.fail_on_growth, "Exit with status 3 if the verdict is growing");
-  command.add_option("--ignore-below", options.ignore_below, "Count growth of less than this a second as flat")
+  command.add_flag("--fail-on-growth", options.fail_on_growth,
+                   "Exit with status 3 if the verdict is growing");
+  command
+      .add_option("--ignore-below", options.ignore_below, "Count growth of less than this a second as flat")
       ->type_name("SIZE")
       ->transform([](const std::string& size) {
         try {
@@ -274,7 +281,8 @@ int report_errors(int count, char** arguments) {
   // Found without the parser, so that the parser's own errors can be JSON too.
   char** options_end = std::find(arguments, arguments + count, std::string_view("--"));
   // For a watch, --json names a file, and standard output is the program's.
-  const bool json = !is_watch(count, arguments) && std::find(arguments, options_end, std::string_view("--json")) != options_end;
+  const bool json = !is_watch(count, arguments) &&
+                    std::find(arguments, options_end, std::string_view("--json")) != options_end;
   const auto report = [&](ExitCode code, std::string_view kind, std::string_view message) {
     print_error(message);
     if (json) print_json(Json::object({{"error", message}, {"kind", kind}}));

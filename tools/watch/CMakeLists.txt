@@ -16,7 +16,7 @@ set_target_properties(ebb_probe PROPERTIES OUTPUT_NAME ebb-watch-probe LINKER_LA
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/probe/exports.map)
 set_target_properties(ebb_probe PROPERTIES LINK_DEPENDS ${exports})
 target_link_options(ebb_probe PRIVATE -fno-sanitize=all -static-libgcc LINKER:--as-needed LINKER:--no-undefined
-                    LINKER:-z,now LINKER:--version-script=${exports})
+                    LINKER:-z,now LINKER:-Bsymbolic-functions LINKER:--version-script=${exports})
 target_link_libraries(ebb_probe PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 find_library(DW_LIBRARY dw REQUIRED)

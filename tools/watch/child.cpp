@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 // stays open in the watcher.
 std::string find_probe() {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& place : {folder, folder.parent_path() / EBB_LIBRARY_FOLDER, folder.parent_path() / "lib"}) {
+  for (const fs::path& place :
+       {folder, folder.parent_path() / EBB_LIBRARY_FOLDER, folder.parent_path() / "lib"}) {
     std::string path = place / EBB_PROBE_NAME;
     if (access(path.c_str(), R_OK) != 0) continue;
     if (path.find_first_of(" :") == std::string::npos) return path;
@@ -77,7 +78,8 @@ Child::Child(const std::vector<std::string>& command, const std::string& address
   close(ends[1]);
   if (pid_ > 0 && read(reader.number(), &error, sizeof error) <= 0) return;
   if (pid_ > 0) waitpid(pid_, nullptr, 0);
-  throw LaunchError{error == ENOENT ? 127 : 126, text("cannot run {}: {}", quote_path(command[0]), std::strerror(error))};
+  throw LaunchError{error == ENOENT ? 127 : 126,
+                    text("cannot run {}: {}", quote_path(command[0]), std::strerror(error))};
 }
 
 std::optional<int> Child::status() {

@@ -30,7 +30,8 @@ void add_notes(Report& report, const std::vector<std::string>& notes) {
 
 }  // namespace
 
-Family::Family(int first_pid, bool launched, double ignore_below) : launched_(launched), ignore_below_(ignore_below) {
+Family::Family(int first_pid, bool launched, double ignore_below)
+    : launched_(launched), ignore_below_(ignore_below) {
   targets_.try_emplace(first_pid, first_pid, nullptr);
 }
 
@@ -78,10 +79,12 @@ std::vector<int> Family::living() const {
 
 Family::Outcome Family::outcome_of(const Target& target, double seconds, bool exited) const {
   const bool killed = target.pid() == killed_;
-  Outcome outcome{target.judge({.exited = exited && !killed, .killed = killed, .ignore_below = ignore_below_}),
-                  target.seconds_watched(), seconds};
+  Outcome outcome{
+      target.judge({.exited = exited && !killed, .killed = killed, .ignore_below = ignore_below_}),
+      target.seconds_watched(), seconds};
   // Between its fork and its exec, any process is briefly without a probe.
-  if (target.seconds_watched() >= 1) std::ranges::move(target.limits(launched_), std::back_inserter(outcome.findings.notes));
+  if (target.seconds_watched() >= 1)
+    std::ranges::move(target.limits(launched_), std::back_inserter(outcome.findings.notes));
   return outcome;
 }
 
@@ -103,16 +106,19 @@ Report Family::report(double seconds, bool with_symbols) {
     if (target.has_history()) outcomes.push_back(outcome_of(target, seconds, false));
   }
 
-  // A step that a launcher ran on the way does not speak for the whole, and a brief one has no verdict to give.
+  // A step that a launcher ran on the way does not speak for the whole, and a brief one has no verdict to
+  // give.
   const auto has_say = [&](const Outcome& outcome) {
     if (outcome.seconds_watched >= seconds / 2) return true;
     const bool lasted = outcome.end >= seconds && outcome.seconds_watched >= shortest_run_seconds;
-    return lasted || (outcome.findings.process.verdict == Verdict::growing && outcome.seconds_watched >= seconds / 4);
+    return lasted ||
+           (outcome.findings.process.verdict == Verdict::growing && outcome.seconds_watched >= seconds / 4);
   };
   std::ranges::stable_sort(outcomes, std::greater(), [&](const Outcome& outcome) {
     const ProcessReport& process = outcome.findings.process;
     const bool grows = process.verdict == Verdict::growing;
-    return std::tuple(has_say(outcome), process.verdict, grows ? process.rate.bytes_per_second : resident_of(process));
+    return std::tuple(has_say(outcome), process.verdict,
+                      grows ? process.rate.bytes_per_second : resident_of(process));
   });
 
   Report report{.seconds = seconds};
@@ -145,7 +151,8 @@ Report Family::report(double seconds, bool with_symbols) {
                               duration_text(outcome.seconds_watched))});
     }
   }
-  std::ranges::stable_sort(report.sites, std::greater(), [](const Site& site) { return site.rate.bytes_per_second; });
+  std::ranges::stable_sort(report.sites, std::greater(),
+                           [](const Site& site) { return site.rate.bytes_per_second; });
   report.sites.resize(std::min(report.sites.size(), most_sites));
 
   for (std::vector<Site>* sites : {&report.sites, &report.settled}) {

@@ -11,7 +11,8 @@ namespace ebb::watch {
 
 class Family {
  public:
-  // `launched` says that the first process was started under the probe. `ignore_below` is in bytes per second.
+  // `launched` says that the first process was started under the probe. `ignore_below` is in bytes per
+  // second.
   Family(int first_pid, bool launched, double ignore_below);
 
   void welcome(const Listener::Arrival& arrival);

@@ -10,8 +10,8 @@ namespace ebb::watch {
 Signals::Signals() {
   sigset_t taken;
   sigemptyset(&taken);
-  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP,
-                           SIGCONT, SIGPIPE}) {
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH,
+                           SIGTSTP, SIGCONT, SIGPIPE}) {
     sigaddset(&taken, number);
   }
   sigprocmask(SIG_BLOCK, &taken, &earlier_mask_);

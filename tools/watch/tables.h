@@ -1,5 +1,5 @@
-// The memory that a probe shares with its watcher. The probe writes under a lock of its own. The watcher reads
-// without one, and trusts no index that it finds here, since the target may have overwritten anything.
+// The memory that a probe shares with its watcher. The probe writes under a lock of its own. The watcher
+// reads without one, and trusts no index that it finds here, since the target may have overwritten anything.
 #pragma once
 
 #include <array>
@@ -87,7 +87,8 @@ struct Stratum {
   Relaxed<uint32_t> bytes;    // of the last sample
 };
 
-// The quota is larger where blocks are large, since missing one costs more, and where they have been surviving.
+// The quota is larger where blocks are large, since missing one costs more, and where they have been
+// surviving.
 inline unsigned quota_for(unsigned quota, const Stratum& stratum) {
   for (uint64_t size = 64; size < stratum.bytes.get() && size <= 1024; size *= 4) quota *= 2;
   return stratum.favour.get() > 0 ? 8 * quota : quota;

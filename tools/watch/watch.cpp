@@ -56,16 +56,20 @@ class Watch {
     // The files come first, in case whoever ended the watch loses patience with the program.
     const bool saved = save(report);
     if (child_) await_end();
-    if (!options_.quiet) std::fputs(summary_text(report, terminal_columns(), terminal_has_colour()).c_str(), stderr);
+    if (!options_.quiet)
+      std::fputs(summary_text(report, terminal_columns(), terminal_has_colour()).c_str(), stderr);
 
     const bool succeeded = !child_ || ran_out_ || *child_->status() == 0;
-    if (options_.fail_on_growth && report.verdict == Verdict::growing && (succeeded || interrupted_)) return exit_growth;
+    if (options_.fail_on_growth && report.verdict == Verdict::growing && (succeeded || interrupted_))
+      return exit_growth;
     if (!succeeded) return pass_on(*child_->status());
     return saved ? 0 : exit_own_failure;
   }
 
  private:
-  double now() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count(); }
+  double now() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+  }
 
   // Returns early for a signal or a new probe.
   void wait_until(double seconds) {
@@ -78,7 +82,8 @@ class Watch {
   void take(Signals::Arrival signal) {
     if (signal.number == SIGCHLD || signal.number == SIGPIPE) return;
     if (child_ && !child_->status() && !signal.from_terminal) kill(first_pid_, signal.number);
-    interrupted_ |= signal.number == SIGINT || signal.number == SIGTERM || (!child_ && signal.number == SIGHUP);
+    interrupted_ |=
+        signal.number == SIGINT || signal.number == SIGTERM || (!child_ && signal.number == SIGHUP);
     if (signal.number == SIGTSTP) {
       line_.hide();
       raise(SIGSTOP);
@@ -131,14 +136,16 @@ class Watch {
       report.notes.insert(report.notes.begin(), unprobed_note(name, obstacle_));
     }
     if (status && !ran_out_ && !interrupted_ && !family_->living().empty()) {
-      report.notes.emplace_back("The command left other processes running. With --duration, the watch stays with them.");
+      report.notes.emplace_back(
+          "The command left other processes running. With --duration, the watch stays with them.");
     }
     return report;
   }
 
   bool save(const Report& report) const {
     bool saved = true;
-    for (const auto& [path, writer] : {std::pair(options_.json, &json_text), std::pair(options_.html, &html_text)}) {
+    for (const auto& [path, writer] :
+         {std::pair(options_.json, &json_text), std::pair(options_.html, &html_text)}) {
       try {
         if (!path.empty()) write_file_atomically(path, writer(report));
       } catch (const Error& error) {

@@ -14,7 +14,8 @@ void* malloc(size_t bytes) noexcept {
   const size_t taken = (bytes + 31) / 16 * 16;
   if (taken > room) {
     room = std::max<size_t>(taken, 64 << 10);
-    next = static_cast<char*>(mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    next =
+        static_cast<char*>(mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   }
   char* header = next;
   next += taken;

@@ -1,5 +1,5 @@
-// subject SECONDS SCENARIO...: takes a step of each scenario a thousand times a second. Those named leak_ lose
-// memory, and the others do not.
+// subject SECONDS SCENARIO...: takes a step of each scenario a thousand times a second. Those named leak_
+// lose memory, and the others do not.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -57,6 +57,14 @@ void leak_brk() { touched(sbrk(4096), 4096); }
 void leak_in_plugin() { from_plugin("allocate_in_plugin"); }
 void leak_from_many_stacks() {
   for (int i = 0; i < 10; ++i) through_many_stacks(random_number(), 20);
+}
+
+// Taking malloc's address gives a program at a fixed address a stub of that name.
+void leak_through_handle() {
+  static decltype(&malloc) allocate = &malloc;
+  if (step == 0)
+    allocate = reinterpret_cast<decltype(&malloc)>(dlsym(dlopen("libc.so.6", RTLD_NOW), "malloc"));
+  touched(allocate != &malloc ? allocate(200) : malloc(200), 200);
 }
 
 void leak_slowly() {
@@ -206,19 +214,29 @@ void be_killed() {
 }
 
 void look_up_next() {
-  if (from_plugin("look_up_next") == nullptr) throw std::runtime_error("RTLD_NEXT did not start at the plugin");
+  if (from_plugin("look_up_next") == nullptr)
+    throw std::runtime_error("RTLD_NEXT did not start at the plugin");
 }
 
 #define SCENARIO(name) {#name, name}
 const std::map<std::string, void (*)()> scenarios = {
-    SCENARIO(leak_malloc), SCENARIO(leak_new), SCENARIO(leak_calloc), SCENARIO(leak_aligned), SCENARIO(leak_mmap),
-    SCENARIO(leak_brk), SCENARIO(leak_in_plugin), SCENARIO(leak_from_many_stacks), SCENARIO(leak_slowly),
-    SCENARIO(leak_in_steps), SCENARIO(leak_realloc), SCENARIO(leak_mremap), SCENARIO(leak_half_of_mapping),
-    SCENARIO(leak_into_vector), SCENARIO(leak_now_and_then), SCENARIO(leak_threads), SCENARIO(leak_descriptors),
-    SCENARIO(fill_cache), SCENARIO(cache_by_key), SCENARIO(replace_at_random), SCENARIO(refresh_full_cache),
-    SCENARIO(collect_in_batches), SCENARIO(churn), SCENARIO(churn_threads), SCENARIO(churn_plugin),
-    SCENARIO(churn_forks), SCENARIO(load_late), SCENARIO(touch_buffer), SCENARIO(pin_the_heap),
-    SCENARIO(fork_a_worker), SCENARIO(be_killed), SCENARIO(look_up_next)};
+    SCENARIO(leak_malloc),        SCENARIO(leak_new),
+    SCENARIO(leak_calloc),        SCENARIO(leak_aligned),
+    SCENARIO(leak_mmap),          SCENARIO(leak_brk),
+    SCENARIO(leak_in_plugin),     SCENARIO(leak_from_many_stacks),
+    SCENARIO(leak_slowly),        SCENARIO(leak_through_handle),
+    SCENARIO(leak_in_steps),      SCENARIO(leak_realloc),
+    SCENARIO(leak_mremap),        SCENARIO(leak_half_of_mapping),
+    SCENARIO(leak_into_vector),   SCENARIO(leak_now_and_then),
+    SCENARIO(leak_threads),       SCENARIO(leak_descriptors),
+    SCENARIO(fill_cache),         SCENARIO(cache_by_key),
+    SCENARIO(replace_at_random),  SCENARIO(refresh_full_cache),
+    SCENARIO(collect_in_batches), SCENARIO(churn),
+    SCENARIO(churn_threads),      SCENARIO(churn_plugin),
+    SCENARIO(churn_forks),        SCENARIO(load_late),
+    SCENARIO(touch_buffer),       SCENARIO(pin_the_heap),
+    SCENARIO(fork_a_worker),      SCENARIO(be_killed),
+    SCENARIO(look_up_next)};
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 """subject.py SECONDS SCENARIO...: takes a step of each scenario a hundred times a second."""
 
+import _ctypes
 import ctypes
 import functools
 import json
@@ -9,8 +10,6 @@ import subprocess
 import sys
 import threading
 import time
-
-import _ctypes
 
 libc = ctypes.CDLL("libc.so.6")
 libc.malloc.restype = ctypes.c_void_p

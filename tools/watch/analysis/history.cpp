@@ -20,7 +20,8 @@ void Series::note(size_t window, size_t skipped, double value) {
 
 void Series::merge_pairs() {
   const size_t size = minima_.size();
-  for (size_t i = 0; i < size; i += 2) minima_[i / 2] = std::min(minima_[i], minima_[std::min(i + 1, size - 1)]);
+  for (size_t i = 0; i < size; i += 2)
+    minima_[i / 2] = std::min(minima_[i], minima_[std::min(i + 1, size - 1)]);
   minima_.resize((size + 1) / 2);
 }
 

@@ -13,7 +13,8 @@ inline constexpr size_t kind_count = 4;  // of Site::Kind
 // The least that an amount was in each window.
 class Series {
  public:
-  // It was zero until its first value. `skipped` windows before this one had no reading, and are interpolated.
+  // It was zero until its first value. `skipped` windows before this one had no reading, and are
+  // interpolated.
   void note(size_t window, size_t skipped, double value);
   void merge_pairs();
 

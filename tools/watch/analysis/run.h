@@ -24,7 +24,8 @@ class Run {
   double seconds() const { return static_cast<double>(windows_) * history.window_seconds(); }
 
   Floors floors(const Series& series) const {
-    return {std::span(series.minima()).first(std::min(windows_, series.minima().size())), history.window_seconds()};
+    return {std::span(series.minima()).first(std::min(windows_, series.minima().size())),
+            history.window_seconds()};
   }
   const Series& part(Part which) const { return history.parts[static_cast<size_t>(which)]; }
   const Series& held(Site::Kind kind) const { return history.held[static_cast<size_t>(kind)]; }

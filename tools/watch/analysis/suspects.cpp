@@ -46,17 +46,20 @@ class Sorter {
     if (floors.values.empty() || floors.values.back() < least_site_growth) return;
     const double least = std::max(least_site_growth, 3 * std::sqrt(site.largest_variance));
     Trend trend = run_.trend(site.bytes, least);
-    if (trend.shape != Trend::Shape::level && run_.circumstances.is_jvm && belongs_to_jvm(stacks_of_(index))) {
+    if (trend.shape != Trend::Shape::level && run_.circumstances.is_jvm &&
+        belongs_to_jvm(stacks_of_(index))) {
       trend = run_.trend(site.bytes, std::max(least, least_jvm_growth));
     }
-    if (trend.shape == Trend::Shape::rising) rising_.push_back({index, trend.rate, trend.rate.bytes_per_second});
+    if (trend.shape == Trend::Shape::rising)
+      rising_.push_back({index, trend.rate, trend.rate.bytes_per_second});
     if (trend.shape == Trend::Shape::unsettled) {
       unsettled_.push_back({index, trend.rate, trend.rate.bytes_per_second});
     }
 
     // What was there almost from the start is the program's loading, not its filling.
     const double filled = gain_since(floors, std::min<size_t>(run_.windows() / 32, 2));
-    if (trend.shape == Trend::Shape::level && run_.windows() >= fewest_windows && filled >= std::max(mebibyte, least)) {
+    if (trend.shape == Trend::Shape::level && run_.windows() >= fewest_windows &&
+        filled >= std::max(mebibyte, least)) {
       settled_.push_back({index, rate_of(floors, run_.windows() / 4 * 3), floors.values.back()});
     }
   }
@@ -114,7 +117,8 @@ std::vector<Site> find_gainers(const Run& run, const std::function<Site(size_t)>
 }
 
 bool belongs_to_jvm(const Site& site) {
-  if (!site.managed_stack.empty() && site.managed_stack[0].find("llocateMemory") != std::string::npos) return false;
+  if (!site.managed_stack.empty() && site.managed_stack[0].find("llocateMemory") != std::string::npos)
+    return false;
   bool in_jvm = false;
   for (const NativeFrame& frame : site.native_stack) {
     const std::string_view name = std::string_view(frame.module).substr(frame.module.rfind('/') + 1);

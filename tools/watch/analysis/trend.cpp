@@ -202,7 +202,9 @@ size_t warm_up_of(Floors floors) {
   const double step = std::max(end.median_slope(), 0.0) * floors.window_seconds;
   const double tolerance = 0.03 * end.last();
   size_t first = size / 4 * 3;
-  const auto expected = [&](size_t i) { return floor[size / 4 * 3] - step * static_cast<double>(size / 4 * 3 - i); };
+  const auto expected = [&](size_t i) {
+    return floor[size / 4 * 3] - step * static_cast<double>(size / 4 * 3 - i);
+  };
   while (first > 0 && floor[first - 1] >= expected(first - 1) - tolerance) --first;
   return first;
 }

@@ -41,8 +41,12 @@ double footprint_rate(const std::vector<Site>& sites) {
 
 class Judge {
  public:
-  Judge(const History& history, const Circumstances& circumstances, const std::function<Site(size_t)>& stacks_of)
-      : run_(history, circumstances), given_(circumstances), stacks_of_(stacks_of), suspects_(find_suspects(run_, stacks_of)) {}
+  Judge(const History& history, const Circumstances& circumstances,
+        const std::function<Site(size_t)>& stacks_of)
+      : run_(history, circumstances),
+        given_(circumstances),
+        stacks_of_(stacks_of),
+        suspects_(find_suspects(run_, stacks_of)) {}
 
   Findings judge() {
     describe_run();
@@ -78,7 +82,10 @@ class Judge {
                          run_.trend(run_.history.held[kind], std::max(least(least_total_growth), noise))});
     }
     // An array that doubles is allocated in a few steps, but touched steadily.
-    if (given_.counts_heap && run_.gain(run_.held(Site::Kind::malloc)) > run_.gain(run_.part(Part::heap)) / 2) {
+    const Floors live = run_.floors(run_.held(Site::Kind::malloc));
+    const double late = gain_since(live, run_.windows() * 2 / 5);
+    const double early = gain_since(live, run_.windows() / 8) - late;
+    if (given_.counts_heap && late > run_.gain(run_.part(Part::heap)) / 2 && early > late / 8) {
       add_part("The live heap", Part::heap, least(mebibyte), true);
     }
     // The collector's tables are touched along with the heap that they describe.
@@ -88,7 +95,8 @@ class Judge {
     add_part("The JVM's own memory", Part::runtime, least_jvm_growth + with_java_heap);
     add_part("The memory in threads' stacks", Part::stacks, given_.is_jvm ? 2 * mebibyte : least_resident);
     add_part("Static data", Part::other, least(mebibyte));
-    totals_.push_back({"GPU memory", std::nullopt, false, &run_.history.gpu_bytes, run_.trend(run_.history.gpu_bytes, 4 * mebibyte)});
+    totals_.push_back({"GPU memory", std::nullopt, false, &run_.history.gpu_bytes,
+                       run_.trend(run_.history.gpu_bytes, 4 * mebibyte)});
   }
 
   void describe_run() {
@@ -120,7 +128,8 @@ class Judge {
       process.smallest_visible = std::min(process.smallest_visible, at_a_site / (0.7 * run_.seconds()));
     }
     if (!suspects_.rising.empty()) {
-      process.smallest_visible = std::min(process.smallest_visible, suspects_.rising.back().rate.bytes_per_second);
+      process.smallest_visible =
+          std::min(process.smallest_visible, suspects_.rising.back().rate.bytes_per_second);
     }
     process.smallest_visible = std::max(process.smallest_visible, given_.ignore_below);
 
@@ -163,7 +172,8 @@ class Judge {
     found_.sites = find_gainers(run_, stacks_of_, first);
     std::erase_if(found_.sites, [&](const Site& site) { return part_of(site.kind) != total.part; });
     std::erase_if(found_.settled, [&](const Site& settled) {
-      return std::ranges::any_of(found_.sites, [&](const Site& site) { return site.history == settled.history; });
+      return std::ranges::any_of(found_.sites,
+                                 [&](const Site& site) { return site.history == settled.history; });
     });
   }
 
@@ -172,8 +182,9 @@ class Judge {
     const std::vector<Site>& rising = suspects_.rising;
     if (!rising.empty() && (total == nullptr || total->trend.rate.low < 2 * footprint_rate(rising))) {
       conclude(Verdict::growing,
-               rising.size() == 1 ? "One site keeps adding memory that is never freed."
-                                  : fmt::format("{} sites keep adding memory that is never freed.", rising.size()),
+               rising.size() == 1
+                   ? "One site keeps adding memory that is never freed."
+                   : fmt::format("{} sites keep adding memory that is never freed.", rising.size()),
                sum_of(rising));
       found_.process.growing_part = part_of(rising[0].kind);
       found_.sites = std::move(suspects_.rising);
@@ -186,9 +197,11 @@ class Judge {
     if (total->part == Part::stacks) {
       found_.advice = "Look for threads that never end, or that are neither joined nor detached.";
     } else if (total->part == Part::runtime) {
-      found_.advice = "Look for class loaders that stay reachable. -XX:NativeMemoryTracking=summary splits this part.";
+      found_.advice =
+          "Look for class loaders that stay reachable. -XX:NativeMemoryTracking=summary splits this part.";
     } else if (given_.probed && total->part == Part::mappings && found_.sites.empty()) {
-      found_.advice = "No call of mmap adds it: look for an allocator or a buffer that fills pages mapped earlier.";
+      found_.advice =
+          "No call of mmap adds it: look for an allocator or a buffer that fills pages mapped earlier.";
     }
     return true;
   }
@@ -196,7 +209,8 @@ class Judge {
   bool find_unsettled() {
     const Total* total = fastest(Shape::unsettled);
     if (suspects_.unsettled.empty() && total == nullptr) return false;
-    conclude(Verdict::inconclusive, "Memory was still rising at the end, but had slowed down or only just begun.",
+    conclude(Verdict::inconclusive,
+             "Memory was still rising at the end, but had slowed down or only just begun.",
              suspects_.unsettled.empty() ? total->trend.rate : sum_of(suspects_.unsettled));
     found_.run_longer_seconds = 2 * run_.seconds();
     if (suspects_.unsettled.empty()) {
@@ -210,18 +224,22 @@ class Judge {
 
   bool find_retention() {
     const Floors slack = run_.floors(run_.part(Part::slack));
-    const double kept = std::ranges::min(slack.values.last(run_.windows() / 5));
+    std::vector<double> lately(slack.values.end() - static_cast<ptrdiff_t>(run_.windows() / 4),
+                               slack.values.end());
+    std::ranges::sort(lately);
+    const double kept = lately[lately.size() / 2];
     const double live = run_.floors(run_.part(Part::heap)).values.back();
     const Trend trend = run_.trend(run_.part(Part::slack), given_.is_jvm ? 32 * mebibyte : 4 * mebibyte);
-    const bool is_large = kept >= (given_.is_jvm ? 96 : 32) * mebibyte && kept >= live / 2;
+    const bool is_large = kept >= (given_.is_jvm ? 96 : 32) * mebibyte && kept >= live / 4;
     if (!is_large && trend.shape != Shape::rising) return false;
     conclude(Verdict::retained,
              fmt::format("The program has freed {} that malloc keeps, beside {} in use.", size_text(kept),
                          size_text(live)),
              trend.shape == Shape::rising ? trend.rate : found_.process.rate);
     if (trend.shape == Shape::rising) found_.process.growing_part = Part::slack;
-    found_.advice = fmt::format("Set {}MALLOC_MMAP_THRESHOLD_=65536, or call malloc_trim(0) after large frees.",
-                                given_.slack_is_in_threads ? "MALLOC_ARENA_MAX=2 and " : "");
+    found_.advice =
+        fmt::format("Set {}MALLOC_MMAP_THRESHOLD_=65536, or call malloc_trim(0) after large frees.",
+                    given_.slack_is_in_threads ? "MALLOC_ARENA_MAX=2 and " : "");
     return true;
   }
 

@@ -27,7 +27,7 @@ struct Findings {
   std::vector<std::string> notes;
 };
 
-inline constexpr double shortest_run_seconds = 5;
+inline constexpr double shortest_run_seconds = 4;
 
 // `stacks_of` gives a site of the history its kind and its stacks.
 Findings judge(const History& history, const Circumstances& circumstances,

@@ -24,10 +24,13 @@ std::string obstacle_in_elf(const Descriptor& file) {
   if (gelf_getclass(elf.get()) != ELFCLASS64) return "is a 32-bit program";
   for (size_t i = 0; i < count; ++i) {
     GElf_Phdr segment{};
-    if (gelf_getphdr(elf.get(), static_cast<int>(i), &segment) == nullptr || segment.p_type != PT_INTERP) continue;
+    if (gelf_getphdr(elf.get(), static_cast<int>(i), &segment) == nullptr || segment.p_type != PT_INTERP)
+      continue;
     std::array<char, 128> loader{};
-    const ssize_t size = pread(file.number(), loader.data(), loader.size() - 1, static_cast<off_t>(segment.p_offset));
-    const bool is_musl = size > 0 && std::string_view(loader.data()).find("ld-musl") != std::string_view::npos;
+    const ssize_t size =
+        pread(file.number(), loader.data(), loader.size() - 1, static_cast<off_t>(segment.p_offset));
+    const bool is_musl =
+        size > 0 && std::string_view(loader.data()).find("ld-musl") != std::string_view::npos;
     return is_musl ? "is linked with musl, not glibc" : "";
   }
   return "is statically linked";
@@ -40,7 +43,8 @@ std::string obstacle_to_probe(const std::string& path) {
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   if ((status.st_mode & S_ISUID) != 0 && status.st_uid != getuid()) return "is setuid";
   if ((status.st_mode & S_ISGID) != 0 && status.st_gid != getgid()) return "is setgid";
-  if (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0) return "has capabilities";
+  if (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0)
+    return "has capabilities";
   return obstacle_in_elf(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
 }
 

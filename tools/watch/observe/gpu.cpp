@@ -41,7 +41,8 @@ GpuMeter::GpuMeter() {
   for (unsigned i = 0; i < count; ++i) {
     if (void* device = nullptr; get_device(i, &device) == success) devices_.push_back(device);
   }
-  for (const char* name : {"nvmlDeviceGetComputeRunningProcesses_v2", "nvmlDeviceGetGraphicsRunningProcesses_v2"}) {
+  for (const char* name :
+       {"nvmlDeviceGetComputeRunningProcesses_v2", "nvmlDeviceGetGraphicsRunningProcesses_v2"}) {
     if (List* list = find<List>(library, name)) lists_.push_back(list);
   }
 }

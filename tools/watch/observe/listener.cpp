@@ -12,15 +12,18 @@ namespace ebb::watch {
 
 using shared::word_length;
 
-// The name is abstract, so it leaves no file behind, and a service that changes its user or root still finds it.
-Listener::Listener() : address_("ebb-watch-"), socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+// The name is abstract, so it leaves no file behind, and a service that changes its user or root still finds
+// it.
+Listener::Listener()
+    : address_("ebb-watch-"), socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
   std::random_device random;
   while (address_.size() < 2 * word_length) address_ += static_cast<char>('a' + random() % 26);
   sockaddr_un name{.sun_family = AF_UNIX};
   std::memcpy(name.sun_path + 1, address_.data(), word_length);
   const int on = 1;
   if (setsockopt(descriptor(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on) != 0 ||
-      bind(descriptor(), reinterpret_cast<sockaddr*>(&name), offsetof(sockaddr_un, sun_path) + 1 + word_length) != 0) {
+      bind(descriptor(), reinterpret_cast<sockaddr*>(&name),
+           offsetof(sockaddr_un, sun_path) + 1 + word_length) != 0) {
     fail("cannot open a socket for the probe: {}", std::strerror(errno));
   }
 }

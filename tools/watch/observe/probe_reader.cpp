@@ -93,11 +93,13 @@ std::string ProbeReader::text_at(uint32_t position) const {
 Site ProbeReader::stacks_of(size_t index) const {
   const shared::Stack stack = tables_->stacks.at(index);
   Site site{.kind = kind_of(stack.source)};
-  if (index == shared::overflow_site) site.managed_stack = {"(many stacks, too rarely used to be kept apart)"};
+  if (index == shared::overflow_site)
+    site.managed_stack = {"(many stacks, too rarely used to be kept apart)"};
   for (size_t i = 0; i < std::min<size_t>(stack.native_count, shared::native_depth); ++i) {
     const size_t module = shared::module_of(stack.native[i]);
-    site.native_stack.push_back({.module = module < shared::most_modules ? text_at(tables_->modules[module]) : "",
-                                 .offset = shared::offset_of(stack.native[i])});
+    site.native_stack.push_back(
+        {.module = module < shared::most_modules ? text_at(tables_->modules[module]) : "",
+         .offset = shared::offset_of(stack.native[i])});
   }
   for (size_t i = 0; i < std::min<size_t>(stack.managed_count, shared::managed_depth); ++i) {
     uint32_t position = stack.managed[i];

@@ -49,7 +49,8 @@ std::vector<Region> parse(std::string_view smaps) {
       continue;
     }
     const std::string_view range = next_word(line);
-    Region& region = regions.emplace_back(number_in(range, 16), number_in(range.substr(range.find('-') + 1), 16));
+    Region& region =
+        regions.emplace_back(number_in(range, 16), number_in(range.substr(range.find('-') + 1), 16));
     region.access = next_word(line);
     for (int skipped = 0; skipped < 3; ++skipped) next_word(line);
     region.name = line;
@@ -89,8 +90,9 @@ std::pair<uint64_t, uint64_t> find_java_heap(const std::vector<Region>& regions)
     if (region.start >= low_end && size(best) >= 8 << 20 && best.first < low_end) return {0, low_end};
     if (region.name.starts_with("/memfd:java_heap")) return {};
     if (!region.is_anonymous()) continue;
-    const bool ends_stretch = region.start >= low_end && (is_stack(region, i > 0 ? &regions[i - 1] : nullptr) ||
-                                                          (region.size() < 64 << 20 && region.is_reserve()));
+    const bool ends_stretch =
+        region.start >= low_end && (is_stack(region, i > 0 ? &regions[i - 1] : nullptr) ||
+                                    (region.size() < 64 << 20 && region.is_reserve()));
     if (ends_stretch) continue;
     stretch = {region.start == stretch.second ? stretch.first : region.start, region.end};
     if (size(stretch) > size(best)) best = stretch;
@@ -105,7 +107,8 @@ Residency residency_from_smaps(std::string_view smaps, uint64_t private_start, u
   Residency result;
   result.is_jvm = std::ranges::any_of(
       regions, [](const Region& region) { return region.name.find("/libjvm.so") != std::string_view::npos; });
-  const auto [java_start, java_end] = result.is_jvm ? find_java_heap(regions) : std::pair<uint64_t, uint64_t>();
+  const auto [java_start, java_end] =
+      result.is_jvm ? find_java_heap(regions) : std::pair<uint64_t, uint64_t>();
 
   for (size_t i = 0; i < regions.size(); ++i) {
     const Region& region = regions[i];
@@ -149,7 +152,8 @@ Residency residency_from_status(std::string_view status) {
     const size_t at = status.find(name);
     return at == std::string_view::npos ? 0 : bytes_after_colon(status.substr(at));
   };
-  return {.anonymous = field("\nRssAnon:") + field("\nRssShmem:") + field("\nVmSwap:"), .files = field("\nRssFile:")};
+  return {.anonymous = field("\nRssAnon:") + field("\nRssShmem:") + field("\nVmSwap:"),
+          .files = field("\nRssFile:")};
 }
 
 Parts split(const Residency& residency, const std::optional<Allocated>& allocated) {

@@ -36,8 +36,8 @@ Descriptor open_deleted(const std::string& path, int pid) {
 std::string demangled(std::string name) {
   name = name.substr(0, name.find('@'));
   if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                     std::free);
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return plain != nullptr ? plain.get() : name;
 }
 
@@ -55,7 +55,8 @@ class Symbols::Module {
     if (next != functions_.begin() && frame.offset < next[-1].end) frame.function = demangled(next[-1].name);
     int number = 0;
     Dwfl_Line* line = dwfl_module_getsrc(module_, frame.offset);
-    const char* file = line != nullptr ? dwfl_lineinfo(line, nullptr, &number, nullptr, nullptr, nullptr) : nullptr;
+    const char* file =
+        line != nullptr ? dwfl_lineinfo(line, nullptr, &number, nullptr, nullptr, nullptr) : nullptr;
     if (file == nullptr || number <= 0) return;
     const std::string_view source = file;
     frame.source = text("{}:{}", source.substr(source.rfind('/') + 1), number);
@@ -92,7 +93,8 @@ class Symbols::Module {
     }
     // Of several names for one function, the last is used: make that the shortest, such as "strdup".
     std::ranges::sort(functions_, [](const Function& a, const Function& b) {
-      return a.start != b.start ? a.start < b.start : std::string_view(a.name).size() > std::string_view(b.name).size();
+      return a.start != b.start ? a.start < b.start
+                                : std::string_view(a.name).size() > std::string_view(b.name).size();
     });
   }
 

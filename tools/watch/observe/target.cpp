@@ -21,9 +21,10 @@ std::string program_of(const std::string& command) {
 }  // namespace
 
 std::string unprobed_note(std::string_view program, std::string_view obstacle) {
-  return text("{} {}, so it was watched from outside. That shows whether and in which kind of memory it grows, but "
-              "not the sites, nor freed memory apart from live.",
-              program, obstacle.empty() ? "did not load the probe" : obstacle);
+  return text(
+      "{} {}, so it was watched from outside. That shows whether and in which kind of memory it grows, but "
+      "not the sites, nor freed memory apart from live.",
+      program, obstacle.empty() ? "did not load the probe" : obstacle);
 }
 
 Target::Target(int pid, std::unique_ptr<ProbeReader> probe)
@@ -108,8 +109,8 @@ std::vector<std::string> Target::limits(bool expected_probe) const {
   std::vector<std::string> notes;
   const std::string program = program_of(command_);
   if (!may_read_mappings_) {
-    notes.push_back(text("The mappings of {} may not be read by this user, so its memory is not split by kind.",
-                         program));
+    notes.push_back(text(
+        "The mappings of {} may not be read by this user, so its memory is not split by kind.", program));
   }
   if (probe_ == nullptr) {
     if (expected_probe) notes.push_back(unprobed_note(program, obstacle_));
@@ -117,20 +118,26 @@ std::vector<std::string> Target::limits(bool expected_probe) const {
   }
   const shared::Tables& tables = probe_->tables();
   if (tables.allocator == shared::Allocator::built_in) {
-    notes.push_back(text("{} has its own allocator. The probe sees the pages that this takes through mmap and brk, "
-                         "but not single blocks, nor freed memory apart from live.", program));
+    notes.push_back(
+        text("{} has its own allocator. The probe sees the pages that this takes through mmap and brk, "
+             "but not single blocks, nor freed memory apart from live.",
+             program));
   } else if (tables.allocator == shared::Allocator::library) {
-    notes.push_back(text("{} uses its own allocator in place of glibc's. The probe sees its malloc, but not an "
-                         "operator new that bypasses that, and counts its slack as mappings.", program));
+    notes.push_back(
+        text("{} uses its own allocator in place of glibc's. The probe sees its malloc, but not an "
+             "operator new that bypasses that, and counts its slack as mappings.",
+             program));
   }
   if (tables.has_unknown_python.get()) {
     notes.emplace_back("Python frames are read only from the usual builds of CPython 3.8 to 3.13.");
   }
   if (residency_.is_jvm && !tables.has_java_frames.get()) {
-    notes.emplace_back("There are no Java frames. They need a HotSpot JVM that is started through dlsym, as by the "
-                       "java command, and a build of ebb that found a JDK.");
+    notes.emplace_back(
+        "There are no Java frames. They need a HotSpot JVM that is started through dlsym, as by the "
+        "java command, and a build of ebb that found a JDK.");
   }
-  if (tables.ran_out_of_names.get()) notes.emplace_back("The table of names is full, so later frames show as '?'.");
+  if (tables.ran_out_of_names.get())
+    notes.emplace_back("The table of names is full, so later frames show as '?'.");
   return notes;
 }
 

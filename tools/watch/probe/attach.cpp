@@ -41,7 +41,8 @@ constinit Sizes at_fork{};
 
 // Straight from the kernel, since the probe's own mmap would count these.
 void* map(void* at, int flags, int descriptor) {
-  return reinterpret_cast<void*>(syscall(SYS_mmap, at, sizeof(Tables), PROT_READ | PROT_WRITE, flags, descriptor, 0));
+  return reinterpret_cast<void*>(
+      syscall(SYS_mmap, at, sizeof(Tables), PROT_READ | PROT_WRITE, flags, descriptor, 0));
 }
 
 // Null on failure. The pages take no memory until they are written.

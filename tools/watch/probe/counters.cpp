@@ -23,7 +23,8 @@ void take_counter() {
   static constinit std::atomic<uint64_t> threads = 0;
   self.random = mix(mix(reinterpret_cast<uintptr_t>(&self)) + ++threads);
   for (size_t i = 1; i < taken.size(); ++i) {
-    if (taken[i].load(std::memory_order_relaxed) || taken[i].exchange(true, std::memory_order_acquire)) continue;
+    if (taken[i].load(std::memory_order_relaxed) || taken[i].exchange(true, std::memory_order_acquire))
+      continue;
     if (pthread_setspecific(thread_end, &taken[i]) == 0) self.counter = &tables->counters[i];
     return;
   }

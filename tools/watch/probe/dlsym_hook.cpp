@@ -2,11 +2,14 @@
 // and how a JVM's launcher starts it.
 
 #include <dlfcn.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "probe/managed.h"
-#include "probe/names.h"
 
 namespace ebb::watch::probe {
 namespace {
@@ -21,13 +24,28 @@ Dlsym* real_dlsym() {
   return found;
 }
 
-bool is_hooked(const char* name) {
-  for (const char* hooked : {"malloc", "calloc", "realloc", "reallocarray", "free", "posix_memalign",
-                             "aligned_alloc", "memalign", "valloc", "pvalloc", "mmap", "mmap64", "munmap",
-                             "mremap", "brk", "sbrk"}) {
-    if (std::strcmp(name, hooked) == 0) return true;
-  }
-  return false;
+#define HOOK(function) \
+  if (std::strcmp(name, #function) == 0) return reinterpret_cast<void*>(&(function))
+
+// The linker binds these to the probe's own definitions, and not to a program's stubs for them.
+void* hook_for(const char* name) {
+  HOOK(malloc);
+  HOOK(calloc);
+  HOOK(realloc);
+  HOOK(reallocarray);
+  HOOK(free);
+  HOOK(posix_memalign);
+  HOOK(aligned_alloc);
+  HOOK(memalign);
+  HOOK(valloc);
+  HOOK(pvalloc);
+  HOOK(mmap);
+  HOOK(mmap64);
+  HOOK(munmap);
+  HOOK(mremap);
+  HOOK(brk);
+  HOOK(sbrk);
+  return nullptr;
 }
 
 // Null leaves the answer to the real dlsym, which also sets dlerror() as its caller expects.
@@ -38,11 +56,10 @@ bool is_hooked(const char* name) {
     void* create = look_up(handle, name);
     return create != nullptr ? java::stand_in_for(create, handle) : nullptr;
   }
-  if (!is_hooked(name) || look_up(handle, name) != find_next(name)) return nullptr;
-  // Another preloaded library that wraps the function would be sent back to itself.
-  if (tables->allocator != shared::Allocator::glibc) return nullptr;
-  void* first = look_up(RTLD_DEFAULT, name);
-  return find_module(reinterpret_cast<const void*>(&stand_in)).holds(first) ? first : nullptr;
+  // Only for the function that the hook itself calls. A wrapper that comes after the probe, and asks for the
+  // C library's, must get that.
+  void* hook = hook_for(name);
+  return hook != nullptr && look_up(handle, name) == find_next(name) ? hook : nullptr;
 }
 
 }  // namespace

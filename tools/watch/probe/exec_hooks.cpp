@@ -50,7 +50,8 @@ int with_probe(Strings given, const Start& start) {
     if (has_probe || !std::string_view(given[i]).starts_with(preload_prefix)) *end++ = given[i];
   }
   if (!has_probe) {
-    *end = static_cast<char*>(alloca(preload_prefix.size() + std::strlen(probe_path) + std::strlen(preloaded) + 2));
+    *end = static_cast<char*>(
+        alloca(preload_prefix.size() + std::strlen(probe_path) + std::strlen(preloaded) + 2));
     char* at = stpcpy(stpcpy(*end++, "LD_PRELOAD="), probe_path);
     if (*preloaded != '\0') stpcpy(stpcpy(at, ":"), preloaded);
   }

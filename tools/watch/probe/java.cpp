@@ -10,7 +10,6 @@
 #include <semaphore.h>
 #include <ucontext.h>
 
-
 #include "probe/names.h"
 
 namespace ebb::watch::probe::java {
@@ -42,7 +41,8 @@ sem_t unnamed;
 
 // Needs the lock. Zero if the table is full.
 uint32_t number_of(const CallFrame& frame) {
-  size_t slot = (mix(mix(reinterpret_cast<uintptr_t>(frame.method)) + frame.position) >> 40U) % numbers.size();
+  size_t slot =
+      (mix(mix(reinterpret_cast<uintptr_t>(frame.method)) + frame.position) >> 40U) % numbers.size();
   for (; numbers[slot] != 0; slot = (slot + 1) % numbers.size()) {
     const CallFrame& known = frames[numbers[slot]];
     if (known.method == frame.method && known.position == frame.position) return numbers[slot];
@@ -99,7 +99,8 @@ uint32_t name_of(JNIEnv& environment, const CallFrame& frame) {
   if (tool->GetClassSignature(owner, &signature.data, nullptr) == JVMTI_ERROR_NONE &&
       tool->GetMethodName(frame.method, &method.data, nullptr, nullptr) == JVMTI_ERROR_NONE) {
     // "La/b/C;" becomes "a.b.C".
-    for (const char* at = signature.data + 1; *at != '\0' && *at != ';'; ++at) text << (*at == '/' ? '.' : *at);
+    for (const char* at = signature.data + 1; *at != '\0' && *at != ';'; ++at)
+      text << (*at == '/' ? '.' : *at);
     text << '.' << method.data << " (";
     add_source(text, owner, frame);
     text << ')';

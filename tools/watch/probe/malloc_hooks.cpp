@@ -48,7 +48,8 @@ void* allocate_early(size_t bytes) {
 }
 
 bool is_early(const void* block) {
-  return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(&early_blocks) < early_blocks.size();
+  return reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(&early_blocks) <
+         early_blocks.size();
 }
 
 // The first allocation comes before any second thread, since starting one allocates.
@@ -166,7 +167,8 @@ EBB_EXPORT void* realloc(void* block, size_t bytes) noexcept {
 
 EBB_EXPORT void* reallocarray(void* block, size_t count, size_t each) noexcept {
   size_t bytes = 0;
-  if (!__builtin_mul_overflow(count, each, &bytes)) return reallocate(block, bytes, __builtin_return_address(0));
+  if (!__builtin_mul_overflow(count, each, &bytes))
+    return reallocate(block, bytes, __builtin_return_address(0));
   errno = ENOMEM;
   return nullptr;
 }
@@ -184,7 +186,8 @@ EBB_EXPORT int posix_memalign(void** block, size_t alignment, size_t bytes) noex
 }
 
 EBB_EXPORT void* aligned_alloc(size_t alignment, size_t bytes) noexcept {
-  return ready() ? allocated(next.aligned_alloc(alignment, bytes), bytes, __builtin_return_address(0)) : nullptr;
+  return ready() ? allocated(next.aligned_alloc(alignment, bytes), bytes, __builtin_return_address(0))
+                 : nullptr;
 }
 
 EBB_EXPORT void* memalign(size_t alignment, size_t bytes) noexcept {

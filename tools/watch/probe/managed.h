@@ -15,7 +15,8 @@ void add_frames(shared::Stack& stack);
 
 namespace java {
 
-// Returns what to call in place of a library's JNI_CreateJavaVM, so that the probe meets the JVM at its start.
+// Returns what to call in place of a library's JNI_CreateJavaVM, so that the probe meets the JVM at its
+// start.
 void* stand_in_for(void* create, void* handle);
 void add_frames(shared::Stack& stack);
 bool is_in_jvm(const void* address);

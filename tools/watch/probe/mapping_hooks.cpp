@@ -43,14 +43,16 @@ void* (*next_mmap)(void*, size_t, int, int, int, off_t) = nullptr;
 int (*next_munmap)(void*, size_t) = nullptr;
 int (*next_brk)(void*) = nullptr;
 
-[[gnu::always_inline]] inline void* map(void* address, size_t bytes, int protection, int flags, int descriptor,
-                                        off_t offset, const void* caller) {
+[[gnu::always_inline]] inline void* map(void* address, size_t bytes, int protection, int flags,
+                                        int descriptor, off_t offset, const void* caller) {
   void* start = call_next(next_mmap, "mmap", SYS_mmap, address, bytes, protection, flags, descriptor, offset);
   if (start == MAP_FAILED) return start;
   if ((flags & MAP_FIXED) != 0) forget(start, bytes);
   // What the JVM maps is its heap and its own spaces, which the watcher judges by their resident size.
-  if (protection == PROT_NONE || for_ledger || is_in_allocator(caller) || java::is_in_jvm(caller)) return start;
-  consider((flags & MAP_ANONYMOUS) != 0 ? Source::mapping : Source::file_mapping, start, whole_pages(bytes), caller);
+  if (protection == PROT_NONE || for_ledger || is_in_allocator(caller) || java::is_in_jvm(caller))
+    return start;
+  consider((flags & MAP_ANONYMOUS) != 0 ? Source::mapping : Source::file_mapping, start, whole_pages(bytes),
+           caller);
   return start;
 }
 

@@ -94,7 +94,8 @@ uint32_t index_of(const Module& module) {
     path << program_path.data();
   } else {
     std::array<char, 400> folder{};
-    if (module.path[0] != '/' && getcwd(folder.data(), folder.size()) != nullptr) path << folder.data() << '/';
+    if (module.path[0] != '/' && getcwd(folder.data(), folder.size()) != nullptr)
+      path << folder.data() << '/';
     path << module.path;
   }
 

@@ -29,7 +29,9 @@ inline constinit shared::Tables* tables = nullptr;
 constexpr uint64_t mix(uint64_t value) { return (value ^ value >> 29U) * 0x9e3779b97f4a7c15; }
 
 // Its high bits are the good ones.
-inline uint64_t next_random() { return self.random = self.random * 6364136223846793005 + 1442695040888963407; }
+inline uint64_t next_random() {
+  return self.random = self.random * 6364136223846793005 + 1442695040888963407;
+}
 
 // True with a chance of 2^-shift.
 inline bool wins(unsigned shift) { return (next_random() >> 1U) >> (63 - shift) == 0; }

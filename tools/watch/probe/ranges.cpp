@@ -22,7 +22,8 @@ constinit size_t range_count = 0;
 Range* last() { return table.data() + range_count; }
 
 Range* first_below(uintptr_t address) {
-  return std::partition_point(table.data(), last(), [&](const Range& range) { return range.start >= address; });
+  return std::partition_point(table.data(), last(),
+                              [&](const Range& range) { return range.start >= address; });
 }
 
 void insert(uintptr_t start, uintptr_t end, Sample sample) {

@@ -97,9 +97,9 @@ void record(shared::Stratum& stratum, unsigned shift, unsigned weight_shift, Sou
   self.busy = false;
 }
 
-// Choosing afresh each time would make one growing buffer flicker between nothing and many times its size. So a
-// sampled block stays sampled. Its weight halves, as does that of a newly chosen one, which keeps the expected
-// total, until it stands for itself alone.
+// Choosing afresh each time would make one growing buffer flicker between nothing and many times its size. So
+// a sampled block stays sampled. Its weight halves, as does that of a newly chosen one, which keeps the
+// expected total, until it stands for itself alone.
 void consider_resized(Source source, const void* start, size_t bytes, const void* caller,
                       std::optional<Sample> earlier) {
   if (tables == nullptr) return;
@@ -110,7 +110,8 @@ void consider_resized(Source source, const void* start, size_t bytes, const void
   if (chosen) record(stratum, shift, weight_shift, source, start, bytes);
   if (!earlier) return;
   const Lock lock;
-  if (start != nullptr && !chosen) keep(source, start, {.bytes = bytes, .site = earlier->site, .shift = weight_shift});
+  if (start != nullptr && !chosen)
+    keep(source, start, {.bytes = bytes, .site = earlier->site, .shift = weight_shift});
   sites::debit(*earlier);
 }
 

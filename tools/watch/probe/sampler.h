@@ -33,7 +33,8 @@ inline shared::Stratum& stratum_of(size_t bytes, const void* caller) {
   }
 }
 
-// For what realloc or mremap has made of a block, whose sample was detached before. `start` is null if it is gone.
+// For what realloc or mremap has made of a block, whose sample was detached before. `start` is null if it is
+// gone.
 void consider_resized(shared::Source source, const void* start, size_t bytes, const void* caller,
                       std::optional<Sample> earlier);
 

@@ -16,10 +16,10 @@ struct Site {
   uint64_t hash;
   uint64_t last_used;
   uint32_t samples;
-  uint32_t tally;      // scratch for thin()
-  uint16_t next;       // in its chain, or in the list of free sites; the overflow site ends both
+  uint32_t tally;       // scratch for thin()
+  uint16_t next;        // in its chain, or in the list of free sites; the overflow site ends both
   uint8_t least_shift;  // of its samples
-  bool chosen;         // scratch: to be thinned, or given up
+  bool chosen;          // scratch: to be thinned, or given up
 };
 
 constinit std::array<Site, most_sites> sites{};
@@ -63,8 +63,8 @@ void make_room() {
     return site.samples == 0 || clock - site.last_used > age;
   };
   uint64_t age = clock;
-  while (static_cast<size_t>(std::ranges::count_if(sites, [&](const Site& site) { return goes(site, age); })) <
-         most_sites / 8) {
+  while (static_cast<size_t>(std::ranges::count_if(
+             sites, [&](const Site& site) { return goes(site, age); })) < most_sites / 8) {
     age = age / 4 * 3;
   }
   for (Site& site : sites) site.chosen = goes(site, age);

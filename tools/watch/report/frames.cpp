@@ -25,21 +25,37 @@ bool is_allocator(std::string_view function) {
   return is_any(function, {"malloc", "calloc", "realloc", "reallocarray", "memalign", "posix_memalign",
                            "valloc", "aligned_alloc", "mmap", "mmap64", "mremap", "brk", "sbrk", "os::malloc",
                            "os::realloc", "AllocateHeap", "ReallocateHeap"}) ||
-         starts_with_any(function, {"operator new", "__gnu_cxx::new_allocator", "std::__new_allocator",
-                                    "std::allocator", "PyMem_", "_PyMem_", "pymalloc_", "_PyObject_Arena",
-                                    "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc",
-                                    "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc"});
+         starts_with_any(function,
+                         {"operator new", "ebb::slab::", "ebb::Block::", "ebb::charge_and_obtain",
+                          "__gnu_cxx::new_allocator", "std::__new_allocator", "std::allocator", "PyMem_",
+                          "_PyMem_", "pymalloc_", "_PyObject_Arena", "PyObject_Malloc", "PyObject_Calloc",
+                          "PyObject_Realloc", "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc"});
 }
 
 // Frames that only pass a call on, or start a thread.
 bool is_dispatch(std::string_view function) {
   return is_any(function, {"_start", "start_thread", "clone", "clone3", "__clone", "__clone3", "Py_RunMain",
                            "Py_BytesMain", "thread_native_entry", "thread_entry", "Thread::call_run"}) ||
-         starts_with_any(function, {"__libc_start", "_PyEval_", "PyEval_", "PyObject_Call", "_PyObject_Call",
-                                    "PyObject_Vectorcall", "_PyObject_Vectorcall", "_PyObject_MakeTpCall",
-                                    "_PyFunction_Vectorcall", "PyRun_", "_PyRun_", "pymain_",
-                                    "JavaCalls::", "JavaThread::", "jni_invoke_", "jni_Call",
-                                    "Reflection::invoke", "JVM_InvokeMethod"});
+         starts_with_any(function, {"__libc_start",
+                                    "ebb::FunctionRef",
+                                    "ebb::capi::guarded",
+                                    "_PyEval_",
+                                    "PyEval_",
+                                    "PyObject_Call",
+                                    "_PyObject_Call",
+                                    "PyObject_Vectorcall",
+                                    "_PyObject_Vectorcall",
+                                    "_PyObject_MakeTpCall",
+                                    "_PyFunction_Vectorcall",
+                                    "PyRun_",
+                                    "_PyRun_",
+                                    "pymain_",
+                                    "JavaCalls::",
+                                    "JavaThread::",
+                                    "jni_invoke_",
+                                    "jni_Call",
+                                    "Reflection::invoke",
+                                    "JVM_InvokeMethod"});
 }
 
 Role role_of(const NativeFrame& frame) {

@@ -1,5 +1,5 @@
-// What a watch found. The analysis fills it in, and the writers only present it. Every string that comes from the
-// target (commands, symbols, paths, Java and Python names) is arbitrary bytes.
+// What a watch found. The analysis fills it in, and the writers only present it. Every string that comes from
+// the target (commands, symbols, paths, Java and Python names) is arbitrary bytes.
 #pragma once
 
 #include <array>
@@ -65,8 +65,8 @@ struct ProcessReport {
   double smallest_visible = 0;  // bytes per second
   double warm_up_end = 0;       // seconds since the watch began
   std::optional<Part> growing_part;
-  Parts part_rates{};           // bytes per second, after the warm-up
-  std::vector<Moment> timeline; // at most 256, and at least one
+  Parts part_rates{};            // bytes per second, after the warm-up
+  std::vector<Moment> timeline;  // at most 256, and at least one
 };
 
 struct Report {
@@ -81,10 +81,11 @@ struct Report {
   double smallest_visible = 0;
   double run_longer_seconds = 0;  // for an inconclusive verdict
 
-  std::vector<Site> sites;               // what grew after the warm-up, fastest first; at most 100
-  std::vector<Site> settled;             // what grew and then stopped, such as a cache; largest first; at most 5
-  std::vector<ProcessReport> processes;  // the one that decides the verdict comes first; at most 32; may be empty
-  std::vector<std::string> notes;        // what could not be seen, and other things worth knowing
+  std::vector<Site> sites;    // what grew after the warm-up, fastest first; at most 100
+  std::vector<Site> settled;  // what grew and then stopped, such as a cache; largest first; at most 5
+  std::vector<ProcessReport>
+      processes;                   // the one that decides the verdict comes first; at most 32; may be empty
+  std::vector<std::string> notes;  // what could not be seen, and other things worth knowing
 };
 
 // "growing", "flat", "retained" or "inconclusive".

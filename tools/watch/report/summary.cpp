@@ -161,13 +161,15 @@ std::vector<std::string> chain(const std::vector<std::string>& names, size_t kep
 std::vector<std::string> native_lines(const Site& site, size_t columns, size_t lines) {
   std::vector<std::string> names;
   size_t entry = std::string::npos;
+  size_t first_named = std::string::npos;
   for (const size_t index : telling_frames(site.native_stack)) {
     const NativeFrame& frame = site.native_stack[index];
     if (is_jni_entry(frame)) entry = std::min(entry, names.size());
+    if (!frame.function.empty()) first_named = std::min(first_named, names.size());
     const bool placed = names.empty() && !frame.source.empty();
     names.push_back(short_text(frame) + (placed ? " (" + frame.source + ")" : ""));
   }
-  return chain(names, entry, columns, lines);
+  return chain(names, entry != std::string::npos ? entry : first_named, columns, lines);
 }
 
 std::vector<std::string> managed_lines(const Site& site, size_t columns, size_t lines) {

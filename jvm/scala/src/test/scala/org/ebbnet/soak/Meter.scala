@@ -20,7 +20,8 @@ final class Meter(steps: Int) {
     outsideHeap(done) = Meter.residentBytes() - Runtime.getRuntime.totalMemory
     done += 1
     if (done % math.max(1, steps / 10) == 0) {
-      val collections = ManagementFactory.getGarbageCollectorMXBeans.asScala.map(_.getCollectionCount).sum
+      val collections =
+        ManagementFactory.getGarbageCollectorMXBeans.asScala.map(_.getCollectionCount).sum
       println(
         f"$done%8d  ${outsideHeap(done - 1) / Meter.MiB}%7.1f MiB outside the heap  " +
           f"${Memory.statistics.getLiveHandles}%6d handles  $collections%4d collections"
@@ -28,8 +29,8 @@ final class Meter(steps: Int) {
     }
   }
 
-  /** From the end of the first tenth to the end of the last. Each level is the highest of a twentieth,
-    * since what is resident follows the size of the latest batch.
+  /** From the end of the first tenth to the end of the last. Each level is the highest of a
+    * twentieth, since what is resident follows the size of the latest batch.
     */
   def growthMiB: Double = {
     def level(end: Int) = outsideHeap.slice(end - math.max(1, steps / 20), end).max

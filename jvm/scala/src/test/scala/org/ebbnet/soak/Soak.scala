@@ -26,15 +26,22 @@ object Soak {
   )
 
   def main(arguments: Array[String]): Unit = arguments.toList match {
-    case name :: side :: rest if scenarios.contains(name) && rest.size <= 1 && (side :: rest).forall(_.toIntOption.exists(_ >= 20)) =>
+    case name :: side :: rest
+        if scenarios.contains(name) && rest.size <= 1 && (side :: rest).forall(
+          _.toIntOption.exists(_ >= 20)
+        ) =>
       val scenario = scenarios(name)
       val steps = rest.headOption.fold(scenario.steps)(_.toInt)
       val growth = measure(name, side.toInt, steps)
       val passed = growth < scenario.limitMiB
-      println(f"${if (passed) "Passed" else "FAILED"}: over the last ${steps - steps / 10} steps, with a limit of ${scenario.limitMiB} MiB, it grew by $growth%.1f MiB")
+      println(
+        f"${if (passed) "Passed" else "FAILED"}: over the last ${steps - steps / 10} steps, with a limit of ${scenario.limitMiB} MiB, it grew by $growth%.1f MiB"
+      )
       sys.exit(if (passed) 0 else 1)
     case _ =>
-      System.err.println(s"usage: Soak ${scenarios.keys.mkString("|")} SIDE [STEPS], with both at least 20")
+      System.err.println(
+        s"usage: Soak ${scenarios.keys.mkString("|")} SIDE [STEPS], with both at least 20"
+      )
       sys.exit(2)
   }
 
@@ -63,7 +70,9 @@ object Soak {
     for (_ <- 1 to steps) {
       workload.run(random, 32) { (pixels, size) =>
         val input = NDArray.array(pixels, shape(size))
-        val outputs = module.predict(new DataBatch(IndexedSeq(input), IndexedSeq.empty[NDArray], IndexedSeq.fill(size)(0L), 0))
+        val outputs = module.predict(
+          new DataBatch(IndexedSeq(input), IndexedSeq.empty[NDArray], IndexedSeq.fill(size)(0L), 0)
+        )
         val scores = outputs.head.toArray
         if (dispose) (input +: outputs).foreach(_.dispose())
         scores

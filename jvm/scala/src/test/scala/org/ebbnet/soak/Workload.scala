@@ -42,7 +42,10 @@ final class Workload(folder: Path, val side: Int) {
     val batch = new Array[Float](chosen.size * pixels)
     for ((picture, row) <- chosen.zipWithIndex) pictures(picture).copyToArray(batch, row * pixels)
     val scores = predict(batch, chosen.size)
-    require(scores.length == chosen.size * Classes, s"${scores.length} scores for ${chosen.size} pictures")
+    require(
+      scores.length == chosen.size * Classes,
+      s"${scores.length} scores for ${chosen.size} pictures"
+    )
     for ((picture, row) <- chosen.zipWithIndex) {
       require(agrees(scores, row, picture), s"row $row of a batch of ${chosen.size} is wrong")
     }
@@ -59,7 +62,9 @@ final class Workload(folder: Path, val side: Int) {
     val graph = squeezeNet()
     // This scale keeps the activations from fading through the layers.
     val initializer: Initializer = (name, weight) =>
-      Initializer.normal(math.sqrt(2.0 * weight.shape.get(0) / weight.shape.size)).initialize(name, weight)
+      Initializer
+        .normal(math.sqrt(2.0 * weight.shape.get(0) / weight.shape.size))
+        .initialize(name, weight)
     val module = Module.of(graph, Map("data" -> shape(1)).asJava).initialize(initializer)
     Checkpoint.save(prefix, 0, graph, module.weights)
   }
@@ -72,7 +77,14 @@ object Workload {
   private def node(input: Symbol, operator: String, name: String, parameters: (String, Any)*) =
     input.apply(operator, name, parameters.toMap.asJava)
 
-  private def convolve(input: Symbol, name: String, filters: Int, size: Int, stride: Int, pad: Int) = {
+  private def convolve(
+      input: Symbol,
+      name: String,
+      filters: Int,
+      size: Int,
+      stride: Int,
+      pad: Int
+  ) = {
     def square(extent: Int) = Array(extent, extent)
     val settings = Seq[(String, Any)](
       "num_filter" -> filters,
