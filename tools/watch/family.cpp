@@ -49,7 +49,7 @@ void Family::look_for_children() {
     if (pid != getpid() && targets_.size() < most_targets) targets_.try_emplace(pid, pid, nullptr);
   }
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
-  next_search_ = seconds_ + std::clamp(300 * taken.count(), 0.3, 5.0);
+  next_search_ = seconds_ + std::clamp(seconds_ / 4, 0.2, std::clamp(2000 * taken.count(), 1.0, 10.0));
 }
 
 void Family::observe(double seconds) {

@@ -200,7 +200,7 @@ size_t warm_up_of(Floors floors) {
   const std::vector<double> floor = survivors(floors.values);
   const Segments end(floors, size / 3 * 2);
   const double step = std::max(end.median_slope(), 0.0) * floors.window_seconds;
-  const double tolerance = 0.03 * end.last();
+  const double tolerance = 0.03 * end.last() + end.local_error() * end.seconds();
   size_t first = size / 4 * 3;
   const auto expected = [&](size_t i) {
     return floor[size / 4 * 3] - step * static_cast<double>(size / 4 * 3 - i);

@@ -14,7 +14,7 @@ namespace {
 using shared::Tables;
 
 // Of one core.
-constexpr double sampling_share = 0.02;
+constexpr double sampling_share = 0.01;
 constexpr uint8_t favoured_readings = 20;
 
 Site::Kind kind_of(shared::Source source) {

@@ -53,6 +53,8 @@ class Symbols::Module {
     const auto next = std::ranges::upper_bound(functions_, frame.offset, {}, &Function::start);
     // In a stripped module, the nearest name may be that of some other function.
     if (next != functions_.begin() && frame.offset < next[-1].end) frame.function = demangled(next[-1].name);
+    // Its lines tell nobody anything, and unpacking them takes longer than all the rest of a report.
+    if (path_.ends_with("/libc.so.6")) return;
     int number = 0;
     Dwfl_Line* line = dwfl_module_getsrc(module_, frame.offset);
     const char* file =

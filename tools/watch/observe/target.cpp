@@ -9,7 +9,7 @@ namespace ebb::watch {
 namespace {
 
 // Reading a process's mappings walks its page tables. This is the share of a core that it may take.
-constexpr double residency_share = 0.01;
+constexpr double residency_share = 0.005;
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 

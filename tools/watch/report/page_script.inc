@@ -72,7 +72,7 @@ function verdictCard() {
     html("div", {}, html("dt", {}, name), html("dd", {class: "value"}, value), html("dd", {class: "muted"}, detail));
   const speed = report.bytes_per_second;
   const warmUp = report.processes[0]?.warm_up_end_seconds;
-  const lasts = speed > 0 && ["growing", "retained"].includes(report.verdict);
+  const lasts = speed > 0 && (report.verdict === "growing" || (report.verdict === "retained" && report.interval.low > 0));
   const advice = [report.run_longer_seconds > 0 && `Run it for about ${duration(report.run_longer_seconds)} longer.`,
                   report.advice].filter(Boolean).join(" ");
   return html("header", {class: "card"},
