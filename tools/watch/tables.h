@@ -91,7 +91,7 @@ struct Stratum {
 // surviving.
 inline unsigned quota_for(unsigned quota, const Stratum& stratum) {
   for (uint64_t size = 64; size < stratum.bytes.get() && size <= 1024; size *= 4) quota *= 2;
-  return stratum.favour.get() > 0 ? 8 * quota : quota;
+  return stratum.favour.get() > 0 ? 4 * quota + 64 : quota;
 }
 
 // The sums over all counters are exact. A thread has one to itself, but the first is shared.

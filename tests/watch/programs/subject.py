@@ -45,7 +45,7 @@ def serve(step):
 def churn(step):
     thread = threading.Thread(target=serve, args=[step])
     thread.start()
-    _ctypes.dlclose(ctypes.CDLL(os.environ["PLUGIN"])._handle)
+    _ctypes.dlclose(_ctypes.dlopen(os.environ["PLUGIN"]))
     thread.join()
     if step % 25 == 0:
         child = os.fork()

@@ -129,19 +129,20 @@ void ProbeReader::steer(double seconds) {
   const int quota = tables_->quota.get();
   if (spent > share) tables_->quota.set(std::max(quota * 3 / 4, 3));
   if (spent < share * 0.7) tables_->quota.set(std::min(quota + quota / 4 + 1, 1000));
-  if (allowance_seconds_ < 0) return;
+  // The strata that may hold a leak are the last to go short.
+  if (allowance_seconds_ < 0 && spent > 2 * share) return;
 
   double largest = 0;
   for (shared::Stratum& stratum : tables_->strata) {
     const unsigned samples = stratum.samples.get();
     const unsigned shift = stratum.shift.get() & 31U;
     if (const uint8_t favour = stratum.favour.get(); favour > 0) stratum.favour.set(favour - 1);
-    if (samples == 0 && shift == 0) continue;
+    if ((samples == 0 && shift == 0) || (allowance_seconds_ < 0 && stratum.favour.get() == 0)) continue;
     if (samples < shared::quota_for(quota, stratum) / 3 && shift > 0) stratum.shift.set(shift - 1);
     stratum.samples.set(0);
     if (shift > 0) largest = std::max(largest, std::ldexp(stratum.bytes.get(), static_cast<int>(shift)));
   }
-  largest_unsampled_ += (largest - largest_unsampled_) / 16;
+  if (allowance_seconds_ >= 0) largest_unsampled_ += (largest - largest_unsampled_) / 16;
 }
 
 }  // namespace ebb::watch
