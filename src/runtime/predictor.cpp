@@ -44,6 +44,7 @@ Tensor row_major_as(const Tensor& tensor, DType dtype) {
 std::vector<Tensor> Predictor::run_once(std::shared_ptr<Model> model, std::span<const std::string> names,
                                         std::span<const Tensor> inputs) {
   std::vector<InputSpec> specs;
+  specs.reserve(names.size());
   for (size_t i = 0; i < names.size(); ++i) specs.push_back({names[i], inputs[i].shape()});
   Predictor predictor(std::move(model), specs, nullptr, inputs);
   predictor.forward();

@@ -22,7 +22,7 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned, void** device) {
-  *device = device;
+  *device = static_cast<void*>(device);
   return 0;
 }
 

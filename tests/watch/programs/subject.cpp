@@ -77,7 +77,7 @@ void leak_in_steps() {
 
 void leak_realloc() {
   static void* block = nullptr;
-  block = std::realloc(block, 200 * (step + 1));
+  if (void* grown = std::realloc(block, 200 * (step + 1))) block = grown;
 }
 
 void leak_mremap() {

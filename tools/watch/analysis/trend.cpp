@@ -201,10 +201,9 @@ size_t warm_up_of(Floors floors) {
   const Segments end(floors, size / 3 * 2);
   const double step = std::max(end.median_slope(), 0.0) * floors.window_seconds;
   const double tolerance = 0.03 * end.last() + end.local_error() * end.seconds();
-  size_t first = size / 4 * 3;
-  const auto expected = [&](size_t i) {
-    return floor[size / 4 * 3] - step * static_cast<double>(size / 4 * 3 - i);
-  };
+  const size_t anchor = size / 4 * 3;
+  size_t first = anchor;
+  const auto expected = [&](size_t i) { return floor[anchor] - step * static_cast<double>(anchor - i); };
   while (first > 0 && floor[first - 1] >= expected(first - 1) - tolerance) --first;
   return first;
 }

@@ -169,7 +169,8 @@ class Judge {
     found_.process.growing_part = total.part;
     if (!total.has_sites) return;
     // With a margin, since the last of a large cache's filling is small only beside the cache.
-    const size_t first = std::max(warm_up_of(run_.floors(*total.series)) + run_.windows() / 10, run_.windows() / 4);
+    const size_t first =
+        std::max(warm_up_of(run_.floors(*total.series)) + run_.windows() / 10, run_.windows() / 4);
     found_.sites = find_gainers(run_, stacks_of_, first);
     std::erase_if(found_.sites, [&](const Site& site) { return part_of(site.kind) != total.part; });
     std::erase_if(found_.settled, [&](const Site& settled) {

@@ -26,7 +26,8 @@ std::string size_text(double bytes) {
   if (std::abs(bytes) < 999.5) return fmt::format("{} B", std::lround(bytes));
   constexpr std::array units = {"KiB", "MiB", "GiB", "TiB"};
   size_t unit = 0;
-  for (bytes /= 1024; std::abs(bytes) >= 999.5 && unit + 1 < units.size(); bytes /= 1024) ++unit;
+  bytes /= 1024;
+  for (; std::abs(bytes) >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1024;
   return fmt::format("{:.{}f} {}", bytes, std::abs(bytes) < 99.95 ? 1 : 0, units.at(unit));
 }
 

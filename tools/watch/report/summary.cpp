@@ -187,7 +187,8 @@ void add_rate(Screen& screen, const Report& report) {
   const double rate = report.rate.bytes_per_second;
   std::vector<std::string> phrases = {rate_text(rate)};
   // Only a rate that is known to last is worth carrying forward.
-  if (rate > 0 && (report.verdict == Verdict::growing || (report.verdict == Verdict::retained && report.rate.low > 0))) {
+  if (rate > 0 &&
+      (report.verdict == Verdict::growing || (report.verdict == Verdict::retained && report.rate.low > 0))) {
     const bool slow = rate * 3600 < 100 << 20;
     phrases[0] +=
         fmt::format(", or {} {}", size_text(rate * (slow ? 86400 : 3600)), slow ? "a day" : "an hour");
