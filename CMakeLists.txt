@@ -11,7 +11,7 @@ string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_LAUNCHER}" "" has_no_launcher)
 option(EBB_QUICK_BUILD "Precompile headers, and optimise the layers that hold no loops less" ${has_no_launcher})
 
 ebb_require_headers(fmt/format.h rapidjson/reader.h zlib.h CLI/CLI.hpp jpeglib.h png.h dlpack/dlpack.h
-                    elfutils/libdwfl.h)
+                    elfutils/libdwfl.h CL/cl.h)
 include(cmake/Toolchain.cmake)
 include(cmake/Library.cmake)
 add_subdirectory(tools/ebb)

@@ -45,7 +45,7 @@ set(hot_layers ebbnet_base ebbnet_memory ebbnet_tensor ebbnet_cpu ebbnet_io)
 set(warm_layers ebbnet_profile ebbnet_trace ebbnet_plan ebbnet_data ebbnet_runtime ebbnet_capi ebb_commands
                 ebb_watch)
 # These describe work, and the others do it.
-set(cold_layers ebbnet_ops ebbnet_symbol ebbnet_kvstore)
+set(cold_layers ebbnet_gpu ebbnet_ops ebbnet_symbol ebbnet_kvstore)
 
 set(unoptimised -O0)
 if(EBB_SANITIZE)
@@ -69,7 +69,7 @@ endif()
 
 if(EBB_TESTS)
   ebb_build_alike(precompiled_for_tests HEADER tests/support/precompiled.h OPTIONS ${unoptimised}
-                  TARGETS unit_tests capi_tests tool_tests watch_tests)
+                  TARGETS unit_tests capi_tests gpu_tests tool_tests watch_tests)
   find_package(GTest REQUIRED)
   target_link_libraries(precompiled_for_tests PRIVATE GTest::gmock)
   # A program's files are compiled with -fPIE, and the header must match.

@@ -27,7 +27,7 @@ function(ebb_add_objects name)
   target_sources(ebbnet_core INTERFACE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-foreach(layer base memory profile tensor cpu io trace ops symbol plan data runtime kvstore)
+foreach(layer base memory profile tensor cpu gpu io trace ops symbol plan data runtime kvstore)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/src/cpu/kernels/")
   ebb_add_objects(ebbnet_${layer} ${sources})
@@ -55,6 +55,7 @@ set_source_files_properties(src/io/image/interpolation.cpp src/data/image_iterat
                             PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Kernels.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/GpuKernels.cmake)
 
 file(GLOB_RECURSE capi_sources CONFIGURE_DEPENDS src/capi/*.cpp)
 add_library(ebbnet_capi OBJECT ${capi_sources})

@@ -21,7 +21,9 @@ typedef struct EbbMemoryStatistics {
   uint64_t array_bytes;       /* inputs, outputs and array lists */
   uint64_t metadata_bytes;    /* graphs, plans and other small objects */
   uint64_t live_handles;      /* of every kind */
-  uint64_t cached_bytes; /* pages that arrays have left, kept briefly for the next; part of tensor_bytes */
+  uint64_t cached_bytes;   /* pages that arrays have left, kept briefly for the next; part of tensor_bytes */
+  uint64_t gpu_bytes;      /* the part of tensor_bytes that is on GPUs */
+  uint64_t peak_gpu_bytes; /* since the library was loaded */
 } EbbMemoryStatistics;
 
 /* Pass sizeof(EbbMemoryStatistics) as `size`. Exactly that many bytes are written, and fields that the

@@ -21,6 +21,12 @@ MXNET_DLL int EbbModelCreate(const char* symbol_json_str, const void* param_byte
                              const int* provided_arg_dtypes, uint32_t num_output_nodes,
                              const char** output_keys, EbbModelHandle* out);
 
+/* The same on a device, which is given as in MXPredCreate(). */
+MXNET_DLL int EbbModelCreateOn(const char* symbol_json_str, const void* param_bytes, size_t param_size,
+                               int dev_type, int dev_id, uint32_t num_provided_arg_dtypes,
+                               const char** provided_arg_dtype_names, const int* provided_arg_dtypes,
+                               uint32_t num_output_nodes, const char** output_keys, EbbModelHandle* out);
+
 /* The variables that the outputs depend on and the file lacks. `roles` says for each what it is: 0 an input,
  * 1 a label, which may be left out, and 2 a weight that the file should have had. The lists of this function
  * and the next are valid until the thread's next call that gives a list. */
@@ -35,7 +41,8 @@ MXNET_DLL int EbbModelCreatePredictor(EbbModelHandle handle, uint32_t num_input_
                                       const uint32_t* input_shape_data, PredictorHandle* out);
 
 /* One pass on arrays of any shape, which are read where they lie and converted if their type differs. The
- * outputs are new arrays, for the caller to free. Any number of threads may call this at once. */
+ * outputs are new arrays on the model's device, for the caller to free. Any number of threads may call this
+ * at once. */
 MXNET_DLL int EbbModelPredict(EbbModelHandle handle, uint32_t num_inputs, const char** input_keys,
                               NDArrayHandle* inputs, uint32_t* num_outputs, NDArrayHandle** outputs);
 

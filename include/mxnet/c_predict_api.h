@@ -35,7 +35,7 @@ typedef void (*PredMonitorCallback)(const char*, NDArrayHandle, void*);
 MXNET_DLL const char* MXGetLastError(void);
 
 /* Makes a predictor from the text of a -symbol.json file and the bytes of a .params file. Neither is needed
- * after the call. dev_type is 1 for the CPU. */
+ * after the call. dev_type is 1 for the CPU, and 2 for the GPU numbered dev_id. */
 MXNET_DLL int MXPredCreate(const char* symbol_json_str, const void* param_bytes, int param_size, int dev_type,
                            int dev_id, uint32_t num_input_nodes, const char** input_keys,
                            const uint32_t* input_shape_indptr, const uint32_t* input_shape_data,

@@ -30,16 +30,4 @@ std::vector<std::string> names_argument(const char* const* names, size_t count, 
   return result;
 }
 
-void require_cpu(int dev_type) {
-  constexpr int gpu = 2;
-  constexpr int pinned_cpu = 3;
-  constexpr int shared_cpu = 5;
-  if (dev_type == gpu) {
-    fail(ErrorKind::not_implemented,
-         "argument 'dev_type' is 2, but GPU support is not built into this library. Pass 1 to use the CPU");
-  }
-  require(dev_type == cpu_device_type || dev_type == pinned_cpu || dev_type == shared_cpu,
-          "argument 'dev_type' is {}, which is no device type. Pass 1 to use the CPU", dev_type);
-}
-
 }  // namespace ebb::capi

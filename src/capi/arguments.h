@@ -12,8 +12,6 @@
 
 namespace ebb::capi {
 
-inline constexpr int cpu_device_type = 1;
-
 template <class T>
 void require_pointer(T* pointer, std::string_view argument) {
   if (pointer == nullptr) fail("argument '{}' is null", argument);
@@ -40,9 +38,6 @@ std::span<const std::byte> bytes_argument(const void* bytes, int size, std::stri
 std::string_view string_argument(const char* string, size_t limit, std::string_view argument);
 
 std::vector<std::string> names_argument(const char* const* names, size_t count, std::string_view argument);
-
-// Fails unless MXNet's device type number means the CPU.
-void require_cpu(int dev_type);
 
 // A shape in the integer type that a C function hands out. Fails if a dimension does not fit.
 template <class Integer>

@@ -21,7 +21,7 @@ namespace {
 
 ArrayToSave elements_to_save(const Array& array) {
   if (array.is_sparse()) return *array.value().sparse();
-  return array ? array.read_row_major() : Tensor();
+  return array ? array.read_to_host() : Tensor();
 }
 
 Array load_sparse(const StoredArray& stored) {

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "capi/handles.h"
+#include "gpu/devices.h"
 #include "memory/spare.h"
 #include "profile/span.h"
 #include "runtime/shortcut.h"
@@ -58,7 +59,10 @@ class CallInFlight {
       const bool none_left = live_handles() == 0;
       if (none_left) stop_workers();
       if (none_left) shortcut::clear();
-      if (none_left || what == Released::model) release_spare_memory();
+      if (none_left || what == Released::model) {
+        gpu::release_unused();
+        release_spare_memory();
+      }
     }
     gate.fetch_sub(1);
   }

@@ -250,8 +250,9 @@ void CustomInstance::Operands::add(Role role, Array array) {
   roles.push_back(static_cast<int>(role));
 }
 
-CustomInstance::CustomInstance(std::shared_ptr<const CustomProperty> property, std::vector<TensorType> inputs)
-    : property_(std::move(property)), input_types_(std::move(inputs)) {
+CustomInstance::CustomInstance(std::shared_ptr<const CustomProperty> property, std::vector<TensorType> inputs,
+                               Context context)
+    : property_(std::move(property)), input_types_(std::move(inputs)), context_(context) {
   std::vector<std::vector<unsigned>> shapes;
   std::vector<unsigned*> dims;
   std::vector<int> ranks;
@@ -262,11 +263,10 @@ CustomInstance::CustomInstance(std::shared_ptr<const CustomProperty> property, s
     codes.push_back(static_cast<int>(type.dtype));
   }
   const autograd::ModeScope modes(false, autograd::is_training());
-  property_->check(
-      property_->callbacks_.call<CustomOpCreateFunc>(
-          kCustomOpPropCreateOperator, to_string(Context()).c_str(), static_cast<int>(dims.size()),
-          dims.data(), ranks.data(), codes.data(), callbacks_.to_fill()),
-      "create_operator");
+  property_->check(property_->callbacks_.call<CustomOpCreateFunc>(
+                       kCustomOpPropCreateOperator, to_string(context).c_str(), static_cast<int>(dims.size()),
+                       dims.data(), ranks.data(), codes.data(), callbacks_.to_fill()),
+                   "create_operator");
 }
 
 bool CustomInstance::run(int callback, Operands& operands, const std::vector<int>& requests,

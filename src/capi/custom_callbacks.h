@@ -86,9 +86,11 @@ class CustomInstance {
     std::vector<int> roles;
   };
 
-  CustomInstance(std::shared_ptr<const CustomProperty> property, std::vector<TensorType> inputs);
+  CustomInstance(std::shared_ptr<const CustomProperty> property, std::vector<TensorType> inputs,
+                 Context context);
 
   const CustomProperty& property() const { return *property_; }
+  Context context() const { return context_; }
   const std::vector<TensorType>& input_types() const { return input_types_; }
 
   void forward(Operands operands, bool training) const;
@@ -100,6 +102,7 @@ class CustomInstance {
 
   std::shared_ptr<const CustomProperty> property_;
   std::vector<TensorType> input_types_;
+  Context context_;
   CallbackList callbacks_;
 };
 

@@ -32,12 +32,12 @@ struct CustomParams {
 
 class Lease {
  public:
-  Lease(const CustomParams& p, std::span<const Value> inputs)
+  Lease(const CustomParams& p, std::span<const Value> inputs, Context context)
       : idle_(p.idle), instance_(idle_->exchange(nullptr)) {
     std::vector<TensorType> types;
     for (const Value& input : inputs) types.push_back(input.type());
-    if (instance_ != nullptr && instance_->input_types() == types) return;
-    instance_ = std::make_shared<CustomInstance>(p.property, std::move(types));
+    if (instance_ != nullptr && instance_->input_types() == types && instance_->context() == context) return;
+    instance_ = std::make_shared<CustomInstance>(p.property, std::move(types), context);
   }
   ~Lease() { end(); }
   Lease(const Lease&) = delete;
@@ -80,9 +80,17 @@ std::vector<TensorType> output_types_of(const CustomProperty& property, const Ca
   return outputs;
 }
 
-Array array_of(const Value& value) {
+// The operator works on the first GPU that holds an input.
+Context context_of(std::span<const Value> inputs) {
+  const auto found = std::ranges::find_if(
+      inputs, [](const Value& input) { return !input.sparse() && !input.tensor().location().is_host(); });
+  return found == inputs.end() ? Context() : Context::at(found->tensor().location());
+}
+
+Array array_on(Context context, const Value& value) {
   if (!value) return {};
-  return value.sparse() ? Array(value) : Array(host_tensor(value));
+  if (value.sparse()) return Array(value, context);
+  return Array(context.location().is_host() ? host_tensor(value) : value.tensor(), context);
 }
 
 // backward.saved has the arguments, the outputs and the states. What backward does not read is empty.
@@ -90,6 +98,7 @@ Values differentiate(Lease& lease, const std::vector<TensorType>& output_types,
                      std::span<const StorageType> input_storages,
                      std::span<const StorageType> output_storages, const Backward& backward) {
   const CustomInstance& instance = lease.instance();
+  const Context context = instance.context();
   const size_t arguments = instance.property().argument_count();
   const size_t outputs = output_types.size();
   const std::vector<StorageType> storages =
@@ -97,23 +106,24 @@ Values differentiate(Lease& lease, const std::vector<TensorType>& output_types,
   CustomInstance::Operands operands;
   for (size_t i = 0; i < outputs; ++i) {
     const bool is_zero = !backward.gradients[i] && instance.property().read_by_backward()[i];
-    operands.add(Role::output_gradient, is_zero ? Array::zeros(output_types[i], {}, storages[i])
-                                                : array_of(to_storage(backward.gradients[i], storages[i])));
+    operands.add(Role::output_gradient,
+                 is_zero ? Array::zeros(output_types[i], context, storages[i])
+                         : array_on(context, to_storage(backward.gradients[i], storages[i])));
   }
   for (size_t i = 0; i < arguments + outputs; ++i) {
-    operands.add(i < arguments ? Role::argument : Role::output, array_of(backward.saved[i]));
+    operands.add(i < arguments ? Role::argument : Role::output, array_on(context, backward.saved[i]));
   }
   std::vector<Array> gradients;
   for (size_t i = 0; i < arguments; ++i) {
-    operands.add(Role::argument_gradient,
-                 gradients.emplace_back(Array::zeros(instance.input_types()[i], {}, storages[outputs + i])));
+    operands.add(Role::argument_gradient, gradients.emplace_back(Array::zeros(
+                                              instance.input_types()[i], context, storages[outputs + i])));
   }
   const auto elements_of = [](const Array& array) {
     return array.is_sparse() ? array.value().sparse()->values.storage : array.read().storage;
   };
   std::vector<std::pair<Array, std::shared_ptr<Storage>>> states;
   for (const Value& state : backward.saved.subspan(arguments + outputs)) {
-    const Array array = array_of(state);
+    const Array array = array_on(context, state);
     states.emplace_back(array, elements_of(array));
     operands.add(Role::state, array);
   }
@@ -134,15 +144,16 @@ Values lower_custom(const CustomParams& p, const Call& call) {
   const CustomProperty& property = *p.property;
   const size_t arguments = property.argument_count();
   const std::vector<TensorType> output_types = output_types_of(property, call);
+  const Context context = context_of(call.inputs);
   CustomInstance::Operands operands;
-  for (size_t i = 0; i < arguments; ++i) operands.add(Role::argument, array_of(call[i]));
+  for (size_t i = 0; i < arguments; ++i) operands.add(Role::argument, array_on(context, call[i]));
   std::vector<StorageType> input_storages;
   for (const Value& input : call.inputs) input_storages.push_back(storage_of(input));
   const std::vector<StorageType> storages = property.output_storages(input_storages);
   for (size_t i = 0; i < output_types.size(); ++i)
-    operands.add(Role::output, Array::zeros(output_types[i], {}, storages[i]));
-  for (size_t i = arguments; i < call.size(); ++i) operands.add(Role::state, array_of(call[i]));
-  const auto lease = std::make_shared<Lease>(p, call.inputs);
+    operands.add(Role::output, Array::zeros(output_types[i], context, storages[i]));
+  for (size_t i = arguments; i < call.size(); ++i) operands.add(Role::state, array_on(context, call[i]));
+  const auto lease = std::make_shared<Lease>(p, call.inputs, context);
   lease->instance().forward(operands, call.training);
 
   const auto is_read = [&](size_t place) { return property.read_by_backward()[output_types.size() + place]; };

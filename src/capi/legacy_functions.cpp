@@ -120,7 +120,7 @@ constexpr Argument decode_arguments[] = {{"mean", "NDArray-or-Symbol"},
                                          {"c", "int"},
                                          {"size", "int"}};
 
-struct Function {
+struct FunctionRow {
   const char* name;
   const char* summary;
   std::span<const Argument> arguments;  // the arrays, then the scalars
@@ -130,7 +130,7 @@ struct Function {
   uint32_t scalar_count() const { return static_cast<uint32_t>(arguments.size()) - array_count; }
 };
 
-constexpr Function functions[] = {
+constexpr FunctionRow functions[] = {
     {"_set_value", "Fills the destination with a number.", value_arguments, 0, set_value},
     {"_onehot_encode", "Makes zeros like the matrix rhs, with a one at column lhs[i] of row i.",
      binary_arguments, 2, [](const FunctionCall& call) { apply_operator("_onehot_encode", call); }},
@@ -144,9 +144,9 @@ constexpr Function functions[] = {
 constexpr FunctionHandle function_handles[] = {&functions[0], &functions[1], &functions[2], &functions[3]};
 static_assert(std::size(function_handles) == std::size(functions));
 
-const Function& function_argument(FunctionHandle handle) {
+const FunctionRow& function_argument(FunctionHandle handle) {
   require(std::ranges::count(function_handles, handle) == 1, "argument 'fun' is not a function's handle");
-  return *static_cast<const Function*>(handle);
+  return *static_cast<const FunctionRow*>(handle);
 }
 
 }  // namespace
@@ -166,8 +166,8 @@ int MXListFunctions(uint32_t* out_size, FunctionHandle** out_array) {
 int MXGetFunction(const char* name, FunctionHandle* out) {
   return guarded([&] {
     FunctionHandle& result = result_argument(out, "out");
-    const Function* found =
-        std::ranges::find(functions, string_argument(name, limits::name_bytes, "name"), &Function::name);
+    const FunctionRow* found =
+        std::ranges::find(functions, string_argument(name, limits::name_bytes, "name"), &FunctionRow::name);
     result = found != std::end(functions) ? found : nullptr;
   });
 }
@@ -176,7 +176,7 @@ int MXFuncGetInfo(FunctionHandle fun, const char** name, const char** descriptio
                   const char*** arg_names, const char*** arg_type_infos, const char*** arg_descriptions,
                   const char** return_type) {
   return guarded([&] {
-    const Function& function = function_argument(fun);
+    const FunctionRow& function = function_argument(fun);
     std::vector<const char*> names;
     std::vector<const char*> types;
     for (const Argument& argument : function.arguments) {
@@ -198,7 +198,7 @@ int MXFuncGetInfo(FunctionHandle fun, const char** name, const char** descriptio
 int MXFuncDescribe(FunctionHandle fun, uint32_t* num_use_vars, uint32_t* num_scalars,
                    uint32_t* num_mutate_vars, int* type_mask) {
   return guarded([&] {
-    const Function& function = function_argument(fun);
+    const FunctionRow& function = function_argument(fun);
     result_argument(num_use_vars, "num_use_vars") = function.array_count;
     result_argument(num_scalars, "num_scalars") = function.scalar_count();
     result_argument(num_mutate_vars, "num_mutate_vars") = 1;
@@ -215,7 +215,7 @@ int MXFuncInvoke(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args
 int MXFuncInvokeEx(FunctionHandle fun, NDArrayHandle* use_vars, float* scalar_args,
                    NDArrayHandle* mutate_vars, int num_params, char** /*param_keys*/, char** param_vals) {
   return guarded([&] {
-    const Function& function = function_argument(fun);
+    const FunctionRow& function = function_argument(fun);
     require(num_params >= 0, "argument 'num_params' is {}, but cannot be negative", num_params);
     const auto object = find<ArrayObject>(result_argument(mutate_vars, "mutate_vars"), "mutate_vars");
     Array target = object->get();

@@ -3,15 +3,18 @@
 #include <mxnet/c_api/library.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 #include "base/parallel.h"
 #include "capi/arguments.h"
 #include "capi/boundary.h"
 #include "capi/handles.h"
+#include "gpu/devices.h"
 #include "memory/ledger.h"
 #include "memory/slab.h"
 #include "memory/spare.h"
+#include "runtime/context.h"
 
 // Frees the block that libstdc++ takes from malloc when it is loaded, for throwing when memory has run out.
 // It is there for leak checkers, and no header declares it.
@@ -29,6 +32,7 @@ namespace {
 [[gnu::destructor(101)]] void unload() {
   const bool closed = close_if_idle();
   stop_workers();
+  gpu::stop_threads();
   release_spare_memory();
   if (!closed) return;
 #ifndef EBB_SANITIZED  // where the C++ runtime and the heap are the host's
@@ -44,12 +48,31 @@ int MXGetVersion(int* out) {
 }
 
 int MXGetGPUCount(int* out) {
-  return guarded([&] { result_argument(out, "out") = 0; });
+  return guarded([&] { result_argument(out, "out") = static_cast<int>(gpu::survey().devices.size()); });
 }
 
-int MXStorageEmptyCache(int dev_type, int /*dev_id*/) {
+int MXGetGPUMemoryInformation(int dev, int* free_mem, int* total_mem) {
   return guarded([&] {
-    require_cpu(dev_type);
+    // A number that 32 bits cannot hold is given as their largest.
+    const auto narrow = [](size_t bytes) { return static_cast<int>(std::min<size_t>(bytes, INT_MAX)); };
+    const gpu::MemoryInformation memory = gpu::memory_information(dev);
+    result_argument(free_mem, "free_mem") = narrow(memory.free_bytes);
+    result_argument(total_mem, "total_mem") = narrow(memory.total_bytes);
+  });
+}
+
+int MXGetGPUMemoryInformation64(int dev, uint64_t* free_mem, uint64_t* total_mem) {
+  return guarded([&] {
+    const gpu::MemoryInformation memory = gpu::memory_information(dev);
+    result_argument(free_mem, "free_mem") = memory.free_bytes;
+    result_argument(total_mem, "total_mem") = memory.total_bytes;
+  });
+}
+
+int MXStorageEmptyCache(int dev_type, int dev_id) {
+  return guarded([&] {
+    Context::from_code(dev_type, dev_id);
+    gpu::release_unused();
     release_spare_memory();
   });
 }
@@ -57,7 +80,9 @@ int MXStorageEmptyCache(int dev_type, int /*dev_id*/) {
 int MXNotifyShutdown() {
   return guarded([] {
     stop_workers();
+    gpu::release_unused(true);
     release_spare_memory();
+    gpu::synchronize();
   });
 }
 
@@ -79,6 +104,8 @@ int EbbGetMemoryStatistics(EbbMemoryStatistics* out, size_t size) {
         .metadata_bytes = held[Use::metadata],
         .live_handles = live_handles(),
         .cached_bytes = held[Use::cached],
+        .gpu_bytes = gpu::memory_use().bytes,
+        .peak_gpu_bytes = gpu::memory_use().peak_bytes,
     };
     std::memset(out, 0, size);
     std::memcpy(out, &statistics, std::min(size, sizeof statistics));

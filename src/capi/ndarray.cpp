@@ -6,11 +6,11 @@
 #include "capi/arguments.h"
 #include "capi/array.h"
 #include "capi/boundary.h"
-#include "cpu/device.h"
+#include "gpu/devices.h"
 #include "ops/numpy_mode.h"
 #include "runtime/history.h"
 #include "runtime/sparse_buffer.h"
-#include "tensor/execute.h"
+#include "trace/devices.h"
 
 using namespace ebb;
 using namespace ebb::capi;
@@ -265,8 +265,9 @@ int MXNDArraySyncCopyFromCPU(NDArrayHandle handle, const void* data, size_t size
     const Array array = array_argument(handle);
     require_size(array, size);
     const auto source = array_argument(static_cast<const std::byte*>(data), array.type().bytes(), "data");
-    if (!source.empty())
-      array.update(true, [&](std::byte* elements) { std::ranges::copy(source, elements); });
+    if (source.empty()) return;
+    const auto fill = [&](std::byte* elements) { transfer(elements, source.data(), source.size()); };
+    array.is_sparse() ? array.update(true, fill) : array.update_in_place(true, fill);
   });
 }
 
@@ -277,11 +278,11 @@ int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void* data, size_t size) {
     const auto destination = array_argument(static_cast<std::byte*>(data), array.type().bytes(), "data");
     // A kernel may assume that elements are aligned, which the caller's memory need not be.
     if (reinterpret_cast<uintptr_t>(data) % size_of(array.dtype()) != 0) {
-      std::copy_n(array.read_row_major().data(), destination.size(), destination.data());
+      std::copy_n(array.read_to_host().data(), destination.size(), destination.data());
       return;
     }
     const Layout layout = Layout::row_major(array.type());
-    copy(cpu_device(), array.read().view(), {destination.data(), &layout});
+    copy(array.read().view(), {destination.data(), &layout});
   });
 }
 
@@ -311,12 +312,18 @@ int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check) {
 
 int MXNDArrayWaitToRead(NDArrayHandle handle) {
   return guarded([&] {
-    if (const Array array = array_or_none(handle)) array.raise_failure();
+    const Array array = array_or_none(handle);
+    if (!array) return;
+    array.raise_failure();
+    device_at(array.context().location()).synchronize();
   });
 }
 
 int MXNDArrayWaitToWrite(NDArrayHandle handle) { return MXNDArrayWaitToRead(handle); }
 
 int MXNDArrayWaitAll() {
-  return guarded([] { Array::raise_any_failure(); });
+  return guarded([] {
+    gpu::synchronize();
+    Array::raise_any_failure();
+  });
 }

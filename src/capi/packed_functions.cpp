@@ -100,13 +100,13 @@ Packed tensordot(Arguments arguments) {
 
 constexpr int any_count = -1;
 
-struct Function {
+struct FunctionRow {
   std::string_view name;
   int argument_count;
   Packed (*call)(Arguments arguments);
 };
 
-constexpr Function functions[] = {
+constexpr FunctionRow functions[] = {
     {"_ADT", any_count, make_tuple},
     {"_Integer", 1, make_integer},
     {"_nop", any_count, [](Arguments /*arguments*/) { return Packed(); }},
@@ -114,9 +114,9 @@ constexpr Function functions[] = {
     {"_npi.zeros", 3, zeros},
 };
 
-const Function& function_argument(MXNetFunctionHandle handle) {
-  const Function* found =
-      std::ranges::find_if(functions, [&](const Function& row) { return &row == handle; });
+const FunctionRow& function_argument(MXNetFunctionHandle handle) {
+  const FunctionRow* found =
+      std::ranges::find_if(functions, [&](const FunctionRow& row) { return &row == handle; });
   require(found != std::end(functions), "argument 'func' is not a function's handle");
   return *found;
 }
@@ -130,7 +130,7 @@ using namespace ebb::capi;
 int MXNetFuncListGlobalNames(int* out_size, const char*** out_array) {
   return guarded([&] {
     Names names;
-    for (const Function& function : functions) names.emplace_back(function.name);
+    for (const FunctionRow& function : functions) names.emplace_back(function.name);
     result_argument(out_size, "out_size") = static_cast<int>(names.size());
     result_argument(out_array, "out_array") = Reply().keep(std::move(names));
   });
@@ -138,9 +138,9 @@ int MXNetFuncListGlobalNames(int* out_size, const char*** out_array) {
 
 int MXNetFuncGetGlobal(const char* name, MXNetFunctionHandle* out) {
   return guarded([&] {
-    const Function* found =
-        std::ranges::find(functions, string_argument(name, limits::name_bytes, "name"), &Function::name);
-    result_argument(out, "out") = found == std::end(functions) ? nullptr : const_cast<Function*>(found);
+    const FunctionRow* found =
+        std::ranges::find(functions, string_argument(name, limits::name_bytes, "name"), &FunctionRow::name);
+    result_argument(out, "out") = found == std::end(functions) ? nullptr : const_cast<FunctionRow*>(found);
   });
 }
 
@@ -151,7 +151,7 @@ int MXNetFuncFree(MXNetFunctionHandle func) {
 int MXNetFuncCall(MXNetFunctionHandle func, MXNetValue* arg_values, int* type_codes, int num_args,
                   MXNetValue* ret_val, int* ret_type_code) {
   return guarded([&] {
-    const Function& function = function_argument(func);
+    const FunctionRow& function = function_argument(func);
     MXNetValue& result = result_argument(ret_val, "ret_val");
     int& result_code = result_argument(ret_type_code, "ret_type_code");
     const bool accepted = function.argument_count == any_count

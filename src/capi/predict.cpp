@@ -26,6 +26,7 @@ struct ModelArguments {
   const void* params;
   int params_size;
   int dev_type;
+  int dev_id;
 };
 
 std::vector<InputSpec> read_inputs(const ShapeArguments& shapes) {
@@ -64,6 +65,16 @@ std::vector<std::pair<std::string, DType>> read_input_types(uint32_t count, cons
   return types;
 }
 
+Context context_argument(int dev_type, int dev_id) {
+  try {
+    return Context::from_code(dev_type, dev_id);
+  } catch (Error& error) {
+    error.locate(text("argument 'dev_type' is {}", dev_type));
+    error.advise("Pass 1 to use the CPU.");
+    throw;
+  }
+}
+
 struct ModelObject final : HandleObject {
   static constexpr HandleKind kind = HandleKind::model;
   explicit ModelObject(std::shared_ptr<Model> loaded) : model(std::move(loaded)) {}
@@ -84,7 +95,7 @@ void create(const ModelArguments& files, const ShapeArguments& shapes, ModelSour
             PredictorHandle* out) {
   source.graph_json = string_argument(files.graph_json, limits::graph_bytes, "symbol_json_str");
   source.params = bytes_argument(files.params, files.params_size, "param_bytes", "param_size");
-  require_cpu(files.dev_type);
+  source.context = context_argument(files.dev_type, files.dev_id);
   const std::vector<InputSpec> inputs = read_inputs(shapes);
   require_pointer(out, "out");
 
@@ -110,12 +121,12 @@ int MXPredCreate(const char* symbol_json_str, const void* param_bytes, int param
 }
 
 int MXPredCreateEx(const char* symbol_json_str, const void* param_bytes, int param_size, int dev_type,
-                   int /*dev_id*/, uint32_t num_input_nodes, const char** input_keys,
+                   int dev_id, uint32_t num_input_nodes, const char** input_keys,
                    const uint32_t* input_shape_indptr, const uint32_t* input_shape_data,
                    uint32_t num_provided_arg_dtypes, const char** provided_arg_dtype_names,
                    const int* provided_arg_dtypes, PredictorHandle* out) {
   return guarded([&] {
-    create({symbol_json_str, param_bytes, param_size, dev_type},
+    create({symbol_json_str, param_bytes, param_size, dev_type, dev_id},
            {num_input_nodes, input_keys, input_shape_indptr, input_shape_data},
            {.input_types =
                 read_input_types(num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes)},
@@ -124,24 +135,24 @@ int MXPredCreateEx(const char* symbol_json_str, const void* param_bytes, int par
 }
 
 int MXPredCreatePartialOut(const char* symbol_json_str, const void* param_bytes, int param_size, int dev_type,
-                           int /*dev_id*/, uint32_t num_input_nodes, const char** input_keys,
+                           int dev_id, uint32_t num_input_nodes, const char** input_keys,
                            const uint32_t* input_shape_indptr, const uint32_t* input_shape_data,
                            uint32_t num_output_nodes, const char** output_keys, PredictorHandle* out) {
   return guarded([&] {
-    create({symbol_json_str, param_bytes, param_size, dev_type},
+    create({symbol_json_str, param_bytes, param_size, dev_type, dev_id},
            {num_input_nodes, input_keys, input_shape_indptr, input_shape_data},
            {.outputs = names_argument(output_keys, num_output_nodes, "output_keys")}, 1, out);
   });
 }
 
 int MXPredCreateMultiThread(const char* symbol_json_str, const void* param_bytes, int param_size,
-                            int dev_type, int /*dev_id*/, uint32_t num_input_nodes, const char** input_keys,
+                            int dev_type, int dev_id, uint32_t num_input_nodes, const char** input_keys,
                             const uint32_t* input_shape_indptr, const uint32_t* input_shape_data,
                             int num_threads, PredictorHandle* out) {
   return guarded([&] {
     require(num_threads >= 1 && num_threads <= most_predictors_at_once,
             "argument 'num_threads' is {}, but must be from 1 to {}", num_threads, most_predictors_at_once);
-    create({symbol_json_str, param_bytes, param_size, dev_type},
+    create({symbol_json_str, param_bytes, param_size, dev_type, dev_id},
            {num_input_nodes, input_keys, input_shape_indptr, input_shape_data}, {}, num_threads, out);
   });
 }
@@ -225,13 +236,23 @@ int EbbModelCreate(const char* symbol_json_str, const void* param_bytes, size_t 
                    uint32_t num_provided_arg_dtypes, const char** provided_arg_dtype_names,
                    const int* provided_arg_dtypes, uint32_t num_output_nodes, const char** output_keys,
                    EbbModelHandle* out) {
+  return EbbModelCreateOn(symbol_json_str, param_bytes, param_size, static_cast<int>(Context::Kind::cpu), 0,
+                          num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes,
+                          num_output_nodes, output_keys, out);
+}
+
+int EbbModelCreateOn(const char* symbol_json_str, const void* param_bytes, size_t param_size, int dev_type,
+                     int dev_id, uint32_t num_provided_arg_dtypes, const char** provided_arg_dtype_names,
+                     const int* provided_arg_dtypes, uint32_t num_output_nodes, const char** output_keys,
+                     EbbModelHandle* out) {
   return guarded([&] {
     const ModelSource source{
         .graph_json = string_argument(symbol_json_str, limits::graph_bytes, "symbol_json_str"),
         .params = array_argument(static_cast<const std::byte*>(param_bytes), param_size, "param_bytes"),
         .outputs = names_argument(output_keys, num_output_nodes, "output_keys"),
         .input_types =
-            read_input_types(num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes)};
+            read_input_types(num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes),
+        .context = context_argument(dev_type, dev_id)};
     auto& result = result_argument(out, "out");
     result = issue(std::make_shared<ModelObject>(load_model(source)));
   });
@@ -297,7 +318,8 @@ int EbbModelPredict(EbbModelHandle handle, uint32_t num_inputs, const char** inp
     ledger::read_limit_from_environment();
 
     std::vector<Array> arrays;
-    for (Tensor& tensor : Predictor::run_once(model, names, tensors)) arrays.emplace_back(std::move(tensor));
+    for (Tensor& tensor : Predictor::run_once(model, names, tensors))
+      arrays.emplace_back(std::move(tensor), model->context());
     NDArrayHandle* list = Reply().keep(std::vector<NDArrayHandle>(arrays.size()));
     std::ranges::copy(issue_arrays(arrays), list);
     result = list;

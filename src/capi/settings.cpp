@@ -73,7 +73,7 @@ int MXRandomSeed(int seed) {
 }
 
 int MXRandomSeedContext(int seed, int dev_type, int dev_id) {
-  return guarded([&] { seed_random(seed, Context::from_code(dev_type, dev_id).id); });
+  return guarded([&] { seed_random(seed, Context::from_code(dev_type, dev_id).generator()); });
 }
 
 int MXIsNumpyShape(int* curr) {
@@ -99,14 +99,6 @@ int MXEngineSetBulkSize(int bulk_size, int* prev_bulk_size) {
 int MXSetNumOMPThreads(int thread_num) {
   return guarded(
       [&] { require(thread_num > 0, "argument 'thread_num' is {}, but must be positive", thread_num); });
-}
-
-int MXGetGPUMemoryInformation(int dev, int* /*free_mem*/, int* /*total_mem*/) {
-  return MXGetGPUMemoryInformation64(dev, nullptr, nullptr);
-}
-
-int MXGetGPUMemoryInformation64(int dev, uint64_t* /*free_mem*/, uint64_t* /*total_mem*/) {
-  return guarded([&] { Context::from_code(static_cast<int>(Context::Kind::gpu), dev); });
 }
 
 // NOLINTBEGIN(concurrency-mt-unsafe): these are the C library's functions, under other names

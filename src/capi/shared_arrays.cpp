@@ -7,9 +7,8 @@
 #include "capi/array.h"
 #include "capi/boundary.h"
 #include "capi/reply.h"
-#include "cpu/device.h"
 #include "io/shared_memory.h"
-#include "tensor/execute.h"
+#include "trace/devices.h"
 
 namespace ebb::capi {
 namespace {
@@ -24,7 +23,7 @@ int share(const Array& array) {
   } else {
     // A descriptor cannot name a part of an array, or another library's memory, so these travel as copies.
     const Layout layout = Layout::row_major(array.type());
-    copy(cpu_device(), tensor.view(), {storage->data(), &layout});
+    copy(tensor.view(), {storage->data(), &layout});
     Reply().keep(std::vector{storage});
   }
   return shared_descriptor(*storage);

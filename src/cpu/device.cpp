@@ -11,6 +11,8 @@ concept HasKernel = requires(const Kind& kind, const KernelRequest& request) { c
 
 class CpuDevice final : public Device {
  public:
+  constexpr CpuDevice() = default;
+
   Arrangement arrange(const KernelRequest& request) const override {
     return request.primitive.visit([&]<class Kind>(const Kind& kind) -> Arrangement {
       if constexpr (HasKernel<Kind>) return cpu::arrange(kind, request);

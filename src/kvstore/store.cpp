@@ -80,10 +80,14 @@ Store::Entry& Store::entry_of(const Key& key) {
   return found->second;
 }
 
+Context Store::home_for(const Array& first) const {
+  return has(type_, "device") ? Context::at(first.context().location()) : Context();
+}
+
 void Store::initialize(std::span<const Item> items) {
   // Arrays are read, and dropped, outside the lock: the end of a borrowed array is a callback.
   std::vector<Array> copies;
-  for (const Item& item : items) copies.emplace_back(item.array.value());
+  for (const Item& item : items) copies.emplace_back(item.array.value(), home_for(item.array));
   const std::scoped_lock lock(mutex_);
   std::set<Key> seen;
   for (const Item& item : items) {
@@ -114,7 +118,7 @@ std::vector<Store::Group> Store::group(std::span<const Item> items) {
   for (auto& [number, same_key] : by_number) {
     Entry& entry = entry_of(same_key.key);
     while (threshold_ && entry.residuals.size() < same_key.parts.size()) {
-      entry.residuals.push_back(Array::zeros(same_key.parts[0].type()));
+      entry.residuals.push_back(Array::zeros(same_key.parts[0].type(), entry.value.context()));
     }
     same_key.entry = entry;
     groups.push_back(std::move(same_key));
@@ -131,11 +135,11 @@ void Store::push(std::span<const Item> items) {
   for (const auto& [key, entry, parts] : groups) {
     const Value sum = add_up(parts, entry.residuals, threshold);
     if (updater) {
-      updater(key, entry.number, Array(sum), entry.value);
+      updater(key, entry.number, Array(sum, entry.value.context()), entry.value);
     } else if (storage_of(sum) == entry.value.storage()) {
       entry.value.assign(sum);
     } else {
-      Array replacement = Array::zeros(entry.value.type(), {}, storage_of(sum));
+      Array replacement = Array::zeros(entry.value.type(), entry.value.context(), storage_of(sum));
       replacement.assign(sum);
       replace(key, std::move(replacement));
     }

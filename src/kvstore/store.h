@@ -27,7 +27,7 @@ using Updater = std::function<void(const Key& key, int number, const Array& sum,
 // Any thread may call any function. Each checks all of its items before it changes anything.
 class Store {
  public:
-  // Fails for a type that needs other processes or GPUs.
+  // Fails for a type that needs other processes.
   explicit Store(std::string type);
 
   const std::string& type() const { return type_; }
@@ -58,6 +58,8 @@ class Store {
   void replace(const Key& key, Array value);
 
   // These need the lock.
+  // A 'device' store keeps a key's value, and updates it, where its first array was.
+  Context home_for(const Array& first) const;
   void check_kind(const Key& key) const;
   Entry& entry_of(const Key& key);
   std::vector<Group> group(std::span<const Item> items);

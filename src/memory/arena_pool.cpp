@@ -19,9 +19,14 @@ bool fits_in_place_of(size_t bytes, const Block& old) {
   return memory.limit == 0 || memory.tensor_bytes - old.size() + bytes <= memory.limit;
 }
 
+auto lying_at(Location location) {
+  return [location](const auto& arena) { return Location::of(arena.block.data()) == location; };
+}
+
 }  // namespace
 
-ArenaPool::Lease::Lease(ArenaPool& pool, size_t bytes) : pool_(pool), arena_(pool.take(bytes)) {
+ArenaPool::Lease::Lease(ArenaPool& pool, size_t bytes, Location location)
+    : pool_(pool), arena_(pool.take(bytes, location)) {
   const size_t ratio = arena_.block.size() / std::max<size_t>(bytes, 1);
   arena_.waste = ratio < 2 ? 0 : arena_.waste + std::min(ratio, most_waste_in_one_call);
 }
@@ -31,38 +36,40 @@ ArenaPool::Lease::~Lease() {
   pool_.put_back(std::move(arena_));
 }
 
-void ArenaPool::reserve(size_t bytes) { put_back(take(bytes)); }
+void ArenaPool::reserve(size_t bytes, Location location) { put_back(take(bytes, location)); }
 
 void ArenaPool::drop_idle() {
   const std::lock_guard lock(mutex_);
   idle_.clear();
 }
 
-size_t ArenaPool::idle_bytes() {
+size_t ArenaPool::idle_bytes(Location location) {
   const std::lock_guard lock(mutex_);
-  return idle_.empty() ? 0 : idle_.back().block.size();
+  const auto found = std::find_if(idle_.rbegin(), idle_.rend(), lying_at(location));
+  return found == idle_.rend() ? 0 : found->block.size();
 }
 
-ArenaPool::Arena ArenaPool::take(size_t bytes) {
+ArenaPool::Arena ArenaPool::take(size_t bytes, Location location) {
   Arena arena;
   {
     const std::lock_guard lock(mutex_);
     idle_.reserve(idle_.size() + lent_ + 1);  // so that put_back() cannot fail
     ++lent_;
-    if (!idle_.empty()) {
-      arena = std::move(idle_.back());
-      idle_.pop_back();
+    if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), lying_at(location));
+        found != idle_.rend()) {
+      arena = std::move(*found);
+      idle_.erase(std::next(found).base());
     }
     if (arena.block.size() >= bytes) return arena;
     // The others are likely too small as well, and the room may be needed.
-    idle_.clear();
+    std::erase_if(idle_, lying_at(location));
   }
   // Work is moving into a plan, so the pages that it used outside one will not be wanted again.
   page_cache::empty();
   try {
     // A request that is going to be refused must not cost the caller the arena that it has.
     if (fits_in_place_of(bytes, arena.block)) arena = {};
-    return {Block(bytes, Use::activations)};
+    return {Block(bytes, Use::activations, location)};
   } catch (...) {
     put_back(std::move(arena));
     throw;
@@ -74,7 +81,7 @@ void ArenaPool::put_back(Arena arena) noexcept {
   --lent_;
   arena.returned_at = ++returns_;
   std::erase_if(idle_, [&](const Arena& other) { return returns_ - other.returned_at > calls_to_expire; });
-  idle_.push_back(std::move(arena));
+  if (arena.block.data() != nullptr) idle_.push_back(std::move(arena));
 }
 
 }  // namespace ebb

@@ -8,8 +8,8 @@
 
 namespace ebb {
 
-// Holds one arena, and more only while calls overlap. An arena grows to the largest recent need, and
-// shrinks once an outsized input has passed.
+// Holds one arena in each location, and more only while calls overlap. An arena grows to the largest recent
+// need, and shrinks once an outsized input has passed.
 class ArenaPool {
   struct Arena {
     Block block;
@@ -21,7 +21,7 @@ class ArenaPool {
   // Must not outlive its pool.
   class Lease {
    public:
-    Lease(ArenaPool& pool, size_t bytes);
+    Lease(ArenaPool& pool, size_t bytes, Location location = {});
     ~Lease();
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
@@ -34,14 +34,14 @@ class ArenaPool {
   };
 
   // Maps an arena of this size now, so that a lack of memory shows before the first run.
-  void reserve(size_t bytes);
+  void reserve(size_t bytes, Location location = {});
   // Unmaps the arenas that are not lent.
   void drop_idle();
   // The size of the arena that the next lease would reuse.
-  size_t idle_bytes();
+  size_t idle_bytes(Location location = {});
 
  private:
-  Arena take(size_t bytes);
+  Arena take(size_t bytes, Location location);
   void put_back(Arena arena) noexcept;
 
   std::mutex mutex_;

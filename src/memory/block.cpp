@@ -84,11 +84,19 @@ std::byte* charge_and_obtain(size_t bytes, Use use, page_cache::Contents content
 
 }  // namespace
 
-Block::Block(size_t bytes, Use use)
-    : data_(charge_and_obtain(bytes, use, page_cache::Contents::any)), size_(bytes), use_(use) {}
+Block::Block(size_t bytes, Use use, Location location)
+    : data_(location.is_host() ? charge_and_obtain(bytes, use, page_cache::Contents::any)
+                               : location.memory().allocate(bytes, use)),
+      size_(bytes),
+      use_(use) {}
 
-Block Block::zeroed(size_t bytes, Use use) {
+Block Block::zeroed(size_t bytes, Use use, Location location) {
   using page_cache::Contents;
+  if (!location.is_host()) {
+    Block block(bytes, use, location);
+    if (bytes > 0) location.memory().zero(block.data_, bytes);
+    return block;
+  }
   // Clearing cached pages is much quicker than faulting in small ones.
   const bool clears = is_small(bytes) || bytes <= largest_from_malloc ||
                       (is_from_cache(bytes, use) && bytes < pages::huge_page);
@@ -113,6 +121,10 @@ Block& Block::operator=(Block&& other) noexcept {
 
 Block::~Block() {
   if (data_ == nullptr) return;
+  if (GpuAddress::is_one(data_)) {
+    Location::of(data_).memory().release(data_);
+    return;
+  }
   if (!is_small(size_)) watch_hooks::freeing(data_);
   if (is_from_cache(size_, use_)) {
     page_cache::give(data_, footprint(size_));

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "memory/ledger.h"
+#include "memory/location.h"
 
 namespace ebb {
 
@@ -13,9 +13,9 @@ class Block {
 
   Block() = default;
   // The contents are undefined. Fails, with the sizes named, past the limit or when the system refuses.
-  Block(size_t bytes, Use use);
-  // Large blocks are fresh pages, which take no memory until they are written.
-  static Block zeroed(size_t bytes, Use use);
+  Block(size_t bytes, Use use, Location location = {});
+  // On the host, large blocks are fresh pages, which take no memory until they are written.
+  static Block zeroed(size_t bytes, Use use, Location location = {});
   Block(Block&& other) noexcept;
   Block& operator=(Block&& other) noexcept;
   ~Block();

@@ -60,6 +60,11 @@ void credit(Use use, size_t bytes) noexcept {
   held[static_cast<size_t>(use)].fetch_sub(bytes, relaxed);
 }
 
+void move(Use from, Use to, size_t bytes) noexcept {
+  held[static_cast<size_t>(from)].fetch_sub(bytes, relaxed);
+  held[static_cast<size_t>(to)].fetch_add(bytes, relaxed);
+}
+
 MemoryStatistics statistics() {
   MemoryStatistics result;
   for (size_t use = 0; use < use_count; ++use) result.bytes[use] = held[use].load(relaxed);

@@ -36,6 +36,8 @@ namespace ledger {
 // needs some.
 void charge(Use use, size_t bytes);
 void credit(Use use, size_t bytes) noexcept;
+// Between two uses other than metadata.
+void move(Use from, Use to, size_t bytes) noexcept;
 
 MemoryStatistics statistics();
 

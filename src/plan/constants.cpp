@@ -69,7 +69,7 @@ const Block& ConstantCache::packed(const Primitive& primitive, const Kernel& ker
     retained.push_back(at->second);
     return at->second->block;
   }
-  Block block(packing.bytes, Use::packed);
+  Block block(packing.bytes, Use::packed, device_.location());
   packing.pack(primitive, kernel, source.view(), block.data());
   const auto entry = std::make_shared<const Packed>(
       Packed{Identity(source), source.storage, packing.format, std::move(block)});

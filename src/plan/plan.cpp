@@ -11,7 +11,8 @@ namespace ebb {
 
 using Space = Schedule::Space;
 
-Plan::Plan(Recorder& recorder, std::span<const Value> outputs, ConstantCache& constants) {
+Plan::Plan(Recorder& recorder, std::span<const Value> outputs, ConstantCache& constants)
+    : device_(constants.device()) {
   for (const Value& output : outputs) output_types_.push_back(output.type());
   Program& program = recorder.finish(outputs);
   fuse(program, recorder);
@@ -20,7 +21,8 @@ Plan::Plan(Recorder& recorder, std::span<const Value> outputs, ConstantCache& co
   is_random_ = program.key != Program::none;
   notes_ = std::move(program.notes);
   steps_.reserve(program.steps.size());
-  if (std::optional<BatchSplit> split = split_batch(program)) {
+  // A GPU wants the whole batch at once.
+  if (std::optional<BatchSplit> split = device_.location().is_host() ? split_batch(program) : std::nullopt) {
     add_split_program(*split, program, constants);
   } else {
     scratch_offset_ = add_program(program, constants);

@@ -21,7 +21,7 @@ struct StepError : Error {
 // Immutable, so any number of threads may run one plan, each in its own Frame.
 class Plan {
  public:
-  // The memory of one run.
+  // The memory of one run. All but the key lie on the plan's device.
   struct Frame {
     std::byte* arena;                 // arena_bytes()
     std::span<const Tensor> inputs;   // row-major
@@ -52,6 +52,7 @@ class Plan {
   // Fuses and lays out what the recorder holds, selects kernels, and packs weights that the cache lacks.
   Plan(Recorder& recorder, std::span<const Value> outputs, ConstantCache& constants);
 
+  const Device& device() const { return device_; }
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Operand>& operands() const { return operands_; }
   const std::vector<TensorType>& output_types() const { return output_types_; }
@@ -92,6 +93,7 @@ class Plan {
   void run_once(const Step& step, const Frame& frame, const Turn& turn) const;
   void run_head(const Frame& frame) const;
 
+  const Device& device_;
   std::vector<Step> steps_;
   std::vector<Operand> operands_;
   std::vector<TensorType> output_types_;

@@ -44,6 +44,7 @@ void Plan::run_once(const Step& step, const Frame& frame, const Turn& turn) cons
   for (const int operand : step.outputs) outputs.push_back(view(operand, frame, turn));
   try {
     launch({step.primitive, step.kernel, inputs, outputs, turn.scratch, step.packed});
+    if (frame.seconds != nullptr) device_.synchronize();
   } catch (const Error& error) {
     throw StepError(error, step.origin);
   }

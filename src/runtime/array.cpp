@@ -2,54 +2,15 @@
 
 #include <pthread.h>
 
-#include <charconv>
 #include <cstring>
 #include <mutex>
 #include <vector>
 
 #include "base/immortal.h"
-#include "cpu/device.h"
 #include "runtime/sparse_buffer.h"
-#include "tensor/execute.h"
+#include "trace/devices.h"
 
 namespace ebb {
-
-Context Context::from_code(int kind, int id) {
-  if (kind == static_cast<int>(Kind::gpu)) {
-    fail(ErrorKind::not_implemented, "there is no gpu({}): GPU support is not built yet. Use the CPU", id);
-  }
-  const auto known = static_cast<Kind>(kind);
-  require(known == Kind::cpu || known == Kind::pinned || known == Kind::shared, "{} is not a device type",
-          kind);
-  // A negative number means the default device. Deep Java Library gives -1 for the CPU.
-  return {known, id < 0 ? 0 : id};
-}
-
-namespace {
-
-constexpr std::pair<std::string_view, Context::Kind> context_names[] = {
-    {"cpu", Context::Kind::cpu},
-    {"gpu", Context::Kind::gpu},
-    {"cpu_pinned", Context::Kind::pinned},
-    {"cpu_shared", Context::Kind::shared}};
-
-}  // namespace
-
-Context Context::parse(std::string_view name) {
-  const size_t open = name.find('(');
-  for (const auto& [word, kind] : context_names) {
-    if (open == std::string_view::npos || name.substr(0, open) != word || !name.ends_with(')')) continue;
-    int id = 0;
-    const char* end = &name.back();
-    if (std::from_chars(&name[open + 1], end, id).ptr == end) return from_code(static_cast<int>(kind), id);
-  }
-  fail("{} is not a context, such as 'cpu(0)'", quote(name));
-}
-
-std::string to_string(const Context& context) {
-  const auto* entry = std::ranges::find(context_names, context.kind, [](const auto& e) { return e.second; });
-  return text("{}({})", entry->first, context.id);
-}
 
 class Array::Failure {
  public:
@@ -65,15 +26,16 @@ struct Array::Buffer {
   bool is_pinned() const { return tensor && tensor.storage->is_exposed(); }
 
   // Gives the buffer row-major elements that nothing else reads. Without `keep` they may be anything.
-  void own(const TensorType& writer, bool keep) {
+  void own(const TensorType& writer, Location location, bool keep) {
     if (is_pinned()) return;
     if (tensor && tensor.storage.use_count() == 1 && tensor.layout.has_order(Order::row_major)) {
       return tensor.storage->renew_id();
     }
     TensorType type = tensor ? TensorType(tensor.layout) : writer;
     if (type.shape.elements() != elements) type.shape = {elements};
-    Tensor fresh = keep && !tensor ? Tensor::zeros(type) : Tensor::empty(type);
-    if (keep && tensor) copy(cpu_device(), tensor.view(), fresh.view());
+    Tensor fresh = keep && !tensor ? Tensor::zeros(type, Use::arrays, location)
+                                   : Tensor::empty(type, Use::arrays, location);
+    if (keep && tensor) copy(tensor.view(), fresh.view());
     tensor = std::move(fresh);
   }
 
@@ -100,9 +62,10 @@ struct UnseenFailures {
   pthread_atfork([] { immortal<UnseenFailures>().mutex.lock(); }, unlock, unlock);
 }
 
-Tensor copied(const Tensor& tensor, DType dtype) {
-  Tensor result = Tensor::allocate(Layout::like({tensor.shape(), dtype}, tensor.layout), Use::arrays);
-  copy(cpu_device(), tensor.view(), result.view());
+Tensor copied(const Tensor& tensor, DType dtype, Location location) {
+  Tensor result =
+      Tensor::allocate(Layout::like({tensor.shape(), dtype}, tensor.layout), Use::arrays, location);
+  copy(tensor.view(), result.view());
   return result;
 }
 
@@ -116,7 +79,8 @@ bool is_keepable(const Tensor& tensor) {
 }  // namespace
 
 Array::Array(Tensor tensor, Context context) : type_(tensor.layout), context_(context) {
-  if (!is_keepable(tensor)) tensor = copied(tensor, dtype());
+  if (tensor.location() != context.location()) tensor = moved_to(context.location(), tensor);
+  if (!is_keepable(tensor)) tensor = copied(tensor, dtype(), context.location());
   buffer_ = std::make_shared<Buffer>(std::move(tensor), type_.shape.elements());
 }
 
@@ -172,7 +136,7 @@ void Array::assign(const Value& value) const {
 
 void Array::write_rows(std::span<const int64_t> rows, const Tensor& values) const {
   if (rows.empty()) return;
-  const Tensor converted = values.dtype() == dtype() ? values : copied(values, dtype());
+  const Tensor converted = values.dtype() == dtype() ? moved_to({}, values) : copied(values, dtype(), {});
   if (is_sparse()) return buffer_->sparse->write_rows(rows, converted);
   update(false, [&](std::byte* elements) { copy_rows(converted, rows, elements); });
 }
@@ -187,7 +151,7 @@ Tensor Array::read() const {
   }
   Tensor& whole = buffer_->tensor;
   if (!whole) {
-    Tensor zero = Tensor::zeros({Shape(), dtype()});
+    Tensor zero = Tensor::zeros({Shape(), dtype()}, Use::arrays, context_.location());
     zero.layout = {type_, Dims(shape().size(), 0)};
     return zero;
   }
@@ -196,12 +160,12 @@ Tensor Array::read() const {
     if (auto layout = whole.layout.reshaped(shape()))
       return {whole.storage, whole.offset, std::move(*layout)};
   }
-  whole = in_order(cpu_device(), whole, Order::row_major);
+  whole = in_order(whole, Order::row_major);
   return {whole.storage, whole.offset + first_ * static_cast<int64_t>(size_of(dtype())),
           Layout::row_major(type_)};
 }
 
-Tensor Array::read_row_major() const { return in_order(cpu_device(), read(), Order::row_major); }
+Tensor Array::read_to_host() const { return row_major_on_host(read()); }
 
 void Array::write(const Tensor& tensor) const {
   if (is_sparse()) return assign(Value(tensor));
@@ -211,27 +175,31 @@ void Array::write(const Tensor& tensor) const {
   const std::lock_guard lock(buffer_->mutex);
   const bool whole = is_whole();
   if (whole && !buffer_->is_pinned()) {
-    buffer_->tensor = tensor.dtype() == dtype() && is_keepable(tensor) ? tensor : copied(tensor, dtype());
+    const Location location = context_.location();
+    buffer_->tensor = tensor.dtype() == dtype() && is_keepable(tensor) ? moved_to(location, tensor)
+                                                                       : copied(tensor, dtype(), location);
   } else {
     // Exposed memory may overlap other exposed memory, whichever storage stands for it.
     const bool may_overlap = buffer_->is_pinned() && tensor.storage->is_exposed();
-    const Tensor source = may_overlap ? copied(tensor, dtype()) : tensor;
-    buffer_->own(type_, true);
+    const Tensor source = may_overlap ? copied(tensor, dtype(), {}) : tensor;
+    buffer_->own(type_, context_.location(), true);
     const Layout layout = Layout::row_major(type_);
-    copy(cpu_device(), source.view(), {buffer_->tensor.data() + first_ * size_of(dtype()), &layout});
+    copy(source.view(), {buffer_->tensor.data() + first_ * size_of(dtype()), &layout});
   }
   if (whole) buffer_->failure.reset();
 }
 
 void Array::update(bool whole, FunctionRef<void(std::byte* elements)> change) const {
-  if (is_sparse()) {
-    const Array dense = whole ? zeros(type_) : Array(read());
-    dense.update(whole, change);
-    return write(dense.read());
-  }
+  if (!is_sparse() && context_.location().is_host()) return update_in_place(whole, change);
+  const Array on_host = whole ? zeros(type_) : Array(read());
+  on_host.update_in_place(whole, change);
+  write(on_host.read());
+}
+
+void Array::update_in_place(bool whole, FunctionRef<void(std::byte* elements)> change) const {
   const std::lock_guard lock(buffer_->mutex);
   const bool replaces_all = whole && is_whole();
-  buffer_->own(type_, !replaces_all);
+  buffer_->own(type_, context_.location(), !replaces_all);
   change(buffer_->tensor.data() + first_ * size_of(dtype()));
   if (replaces_all) buffer_->failure.reset();
 }
@@ -243,9 +211,13 @@ void Array::forget() const {
 
 Tensor Array::expose() const {
   require_dense("lent as one block of memory");
+  if (!context_.location().is_host()) {
+    fail(ErrorKind::not_implemented,
+         "an array on {} cannot be lent as a pointer or through DLPack. Copy it to the CPU first", context_);
+  }
   raise_failure();
   const std::lock_guard lock(buffer_->mutex);
-  buffer_->own(type_, true);
+  buffer_->own(type_, context_.location(), true);
   const Tensor& whole = buffer_->tensor;
   whole.storage->expose();
   return {whole.storage, whole.offset + first_ * static_cast<int64_t>(size_of(dtype())),
@@ -261,7 +233,7 @@ void Array::move_to(std::shared_ptr<Storage> storage) const {
   require(moved.bytes() <= moved.storage->size(), "{} bytes cannot hold an array of {}",
           moved.storage->size(), moved.bytes());
   if (old) {
-    copy(cpu_device(), old.view(), moved.view());
+    copy(old.view(), moved.view());
   } else if (moved.bytes() > 0) {
     std::memset(moved.data(), 0, moved.bytes());
   }

@@ -5,28 +5,13 @@
 
 #include "base/error.h"
 #include "base/function_ref.h"
+#include "runtime/context.h"
 #include "tensor/sparse.h"
 #include "trace/value.h"
 
 namespace ebb {
 
 class SparseBuffer;
-
-// Numbered as in MXNet. All of these are the host's memory; the numbers only keep a program's copies apart.
-struct Context {
-  enum class Kind : int { cpu = 1, gpu = 2, pinned = 3, shared = 5 };
-
-  Kind kind = Kind::cpu;
-  int id = 0;
-
-  // Fails for a device that does not exist.
-  static Context from_code(int kind, int id);
-  // Reads "cpu(0)", or "cpu_pinned(1)".
-  static Context parse(std::string_view name);
-  bool operator==(const Context&) const = default;
-};
-
-std::string to_string(const Context& context);
 
 // A copy of an Array is the same array. Reading gives a Tensor that never changes afterwards: writing the
 // whole array swaps another Tensor in, and writing a part first copies a Tensor that is still shared. So
@@ -63,13 +48,17 @@ class Array {
   // Fails for a dense array.
   SparseBuffer& sparse_buffer() const;
 
-  // Dense, with any strides. Raises the error that is stuck to the array, if any, and clears it.
+  // Dense, with any strides, and in the context's location unless the array is sparse. Raises the error that
+  // is stuck to the array, if any, and clears it.
   Tensor read() const;
-  Tensor read_row_major() const;
-  // Of the array's shape, and any type and strides.
+  // The same, in row-major order.
+  Tensor read_to_host() const;
+  // Of the array's shape, and any type, strides and location.
   void write(const Tensor& tensor) const;
-  // Lets `change` write the row-major elements in place. With `whole`, it must write every one.
+  // Lets `change` write the row-major elements on the host. With `whole`, it must write every one.
   void update(bool whole, FunctionRef<void(std::byte* elements)> change) const;
+  // The same for a dense array, where the elements lie.
+  void update_in_place(bool whole, FunctionRef<void(std::byte* elements)> change) const;
   // Lets go of elements that are about to be replaced. Until then they are unspecified.
   void forget() const;
   // The row-major elements, which from now on stay where they are, for a caller who keeps the pointer.

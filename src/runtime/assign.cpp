@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "cpu/device.h"
 #include "runtime/autograd.h"
 #include "tensor/execute.h"
+#include "trace/devices.h"
 #include "trace/tracer.h"
 
 namespace ebb {
@@ -29,14 +29,13 @@ class AssignmentTracer final : public Tracer {
     }
     return {Value(type, 0)};
   }
-  const Device& device() const override { return outer().device(); }
   Value random_key() override { return outer().random_key(); }
 
   std::optional<Scattering> found;  // none if no element is replaced
 };
 
 std::optional<Scattering> find_scattering(const Operation& operation, std::span<const Array> inputs) {
-  const EagerTracer eager(cpu_device());
+  const EagerTracer eager(device_at(inputs[0].context().location()));
   AssignmentTracer tracer;
   Values values = {Value(inputs[0].type(), 0)};
   for (const Array& input : inputs.subspan(1)) values.push_back(Value(input.read()));
@@ -65,7 +64,7 @@ bool assign_in_place(const Operation& operation, std::span<const Array> inputs,
   if (storage == nullptr) return false;
 
   const ComputeScope computing;
-  const Device& device = cpu_device();
+  const Device& device = device_at(outputs[0].context().location());
   std::optional<Scattering> found;
   try {
     found = find_scattering(operation, inputs);
@@ -74,14 +73,17 @@ bool assign_in_place(const Operation& operation, std::span<const Array> inputs,
   }
   if (!found) return true;
   auto& [primitive, base, positions, updates] = *found;
+  positions = moved_to(device.location(), positions);
+  updates = moved_to(device.location(), updates);
   // The new values may be elements of the destination.
   if (updates.storage.get() == storage || updates.storage->is_exposed()) {
     updates = execute(device, primitive::Cast{updates.dtype()}, {&updates, 1})[0];
   }
   const Layout* layouts[] = {&base, &positions.layout, &updates.layout};
   const Kernel kernel = device.select({primitive, layouts, {layouts, 1}});
-  const Block scratch = kernel.scratch_bytes > 0 ? Block(kernel.scratch_bytes, Use::arrays) : Block();
-  outputs[0].update(false, [&](std::byte* elements) {
+  const Block scratch =
+      kernel.scratch_bytes > 0 ? Block(kernel.scratch_bytes, Use::arrays, device.location()) : Block();
+  outputs[0].update_in_place(false, [&](std::byte* elements) {
     const View views[] = {{elements, &found->base}, found->positions.view(), found->updates.view()};
     launch({found->primitive, kernel, views, {views, 1}, scratch.data()});
   });

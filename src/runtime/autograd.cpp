@@ -7,6 +7,7 @@
 #include "profile/span.h"
 #include "runtime/history.h"
 #include "trace/arrays.h"
+#include "trace/devices.h"
 #include "trace/sparse.h"
 
 namespace ebb {
@@ -168,7 +169,10 @@ std::vector<Array> backward(std::span<const Array> heads, std::span<const Array>
                             std::span<const Array> variables, const BackwardOptions& options) {
   const ModeScope mode(options.create_graph, options.training);
   const ComputeScope computing;
-  const EagerTracer tracer(cpu_device());
+  // What a gradient makes from nothing is made where the heads are, if they are all in one place.
+  const Location first = heads.empty() ? Location() : heads[0].context().location();
+  const auto is_there = [&](const Array& head) { return head.context().location() == first; };
+  const EagerTracer tracer(device_at(std::ranges::all_of(heads, is_there) ? first : Location()));
   std::optional<Tape> tape;
   if (options.create_graph) tape.emplace();
   const std::vector<Head> starts = make_heads(heads, head_gradients);

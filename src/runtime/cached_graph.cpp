@@ -69,8 +69,7 @@ void CachedGraph::invoke(std::span<const Array> inputs, std::vector<Array>& outp
   lock.unlock();
   const Context context = inputs.empty() ? Context() : context_for_results(inputs[0]);
   outputs.resize(graph.outputs.size());
-  GraphCall(runner_, {autograd::is_training(), context.id, monitor.get(), false, parameters_}, inputs,
-            symbol_)
+  GraphCall(runner_, {autograd::is_training(), context, monitor.get(), false, parameters_}, inputs, symbol_)
       .apply(inputs, outputs, context);
 }
 

@@ -5,13 +5,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "cpu/device.h"
 #include "ops/numpy_mode.h"
 #include "runtime/writes.h"
 #include "symbol/infer.h"
 #include "symbol/rewrite.h"
 #include "symbol/storage.h"
 #include "trace/arrays.h"
+#include "trace/devices.h"
 #include "trace/sparse.h"
 
 namespace ebb {
@@ -83,7 +83,7 @@ Executor::Executor(const Symbol& symbol, std::vector<BoundVariable> variables, c
     : symbol_(symbol),
       variables_(std::move(variables)),
       numpy_shapes_(numpy_shapes()),
-      generator_(placement.usual.id) {
+      context_(placement.usual) {
   const Graph whole(symbol, Graph::Labels::keep);
   entries_ = infer_entries(whole, variables_);
   std::optional<Symbol> merged =
@@ -99,7 +99,7 @@ Executor::Executor(const Executor& original, std::vector<BoundVariable> variable
       runner_(original.runner_),
       variables_(std::move(variables)),
       numpy_shapes_(original.numpy_shapes_),
-      generator_(placement.usual.id) {
+      context_(placement.usual) {
   const NumpyModeScope mode(numpy_shapes_);
   entries_ = infer_entries(graph(), variables_);
   prepare(placement, original.outputs());
@@ -171,7 +171,7 @@ std::shared_ptr<Executor::Pass> Executor::run(bool training, bool taped, std::ve
     pass->is_stepwise = monitor || runner_->is_stepwise(values);
     GraphRunner::Options options;
     options.training = training;
-    options.generator = generator_;
+    options.context = context_;
     options.repeatable = !pass->is_stepwise;
     GraphRunner::Result result =
         monitor ? run_monitored(graph(), values, entries_, options, monitor) : runner_->run(values, options);
@@ -265,7 +265,7 @@ void Executor::backward(std::span<const Array> head_gradients, bool training) {
   if (failure) return fail_gradients(failure);
 
   const autograd::ModeScope autograd_mode(false, training);
-  const EagerTracer tracer(cpu_device(), generator_);
+  const EagerTracer tracer(device_at(context_.location()), context_.generator());
   const std::vector<Head> heads = heads_of(*pass, head_gradients);
   std::unordered_map<const TapeNode*, const BoundVariable*> waiting;
   for (size_t i = 0; i < variables_.size(); ++i) {

@@ -13,7 +13,7 @@
 
 namespace ebb {
 
-// The context that an executor's new arrays are said to be in.
+// Where an executor's new arrays are. It computes in the usual context.
 struct Placement {
   Context usual;
   std::map<std::string, Context, std::less<>> groups;  // by the attribute "ctx_group"
@@ -71,7 +71,7 @@ class Executor {
   std::shared_ptr<const GraphRunner> runner_;
   std::vector<BoundVariable> variables_;
   bool numpy_shapes_;
-  int generator_;
+  Context context_;
   std::vector<TensorType> entries_;
   std::optional<GradientPaths> paths_;  // empty if no gradient is wanted
 

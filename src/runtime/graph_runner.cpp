@@ -1,10 +1,10 @@
 #include "runtime/graph_runner.h"
 
 #include "base/error.h"
-#include "cpu/device.h"
 #include "ops/numpy_mode.h"
 #include "runtime/monitor.h"
 #include "runtime/plan_run.h"
+#include "trace/devices.h"
 #include "trace/tape.h"
 
 namespace ebb {
@@ -102,7 +102,7 @@ class PlanNode final : public TapeNode {
 
   Values differentiate(const Backward& backward, const std::shared_ptr<TapeNode>& /*self*/) override {
     if (Tracer::current().is_taping()) return differentiate_on_tape(backward);
-    const EagerTracer tracer(cpu_device());
+    const EagerTracer tracer(plan_->device());
     forward();
     const std::unique_ptr<PlanRun> run = std::move(run_);
     return run->finish(backward.gradients);
@@ -121,7 +121,7 @@ class PlanNode final : public TapeNode {
   // A plan's kernels leave no tape, so for a higher order the graph is lowered again, with the same key.
   Values differentiate_on_tape(const Backward& backward) {
     const NumpyModeScope mode(numpy_shapes_);
-    const EagerTracer tracer(cpu_device(), key_);
+    const EagerTracer tracer(plan_->device(), key_);
     const Tape tape;
     InnerTape inner;
     MonitorObserver nobody(state_->graph, nullptr);
@@ -141,7 +141,7 @@ class PlanNode final : public TapeNode {
 
 GraphRunner::Result run_eagerly(const State& state, std::span<const Value> variables,
                                 const GraphRunner::Options& options, bool differentiates) {
-  const EagerTracer tracer(cpu_device(), options.generator);
+  const EagerTracer tracer(device_at(options.context.location()), options.context.generator());
   std::optional<Tape> tape;
   if (differentiates) tape.emplace();
   MonitorObserver observer(state.graph, options.monitor);
@@ -191,7 +191,7 @@ GraphRunner::Result GraphRunner::run(std::span<const Value> variables, const Opt
     return run_eagerly(*state_, variables, options, differentiates);
   }
   const std::shared_ptr<const Plan> plan = state_->plan(variables, options);
-  const RandomKey key = plan->is_random() ? draw_random_key(options.generator) : RandomKey();
+  const RandomKey key = plan->is_random() ? draw_random_key(options.context.generator()) : RandomKey();
   const size_t outputs = graph().outputs.size();
   if (!differentiates) return results_of(PlanRun(*state_, plan, variables, key), *plan, outputs);
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "memory/arena_pool.h"
+#include "runtime/context.h"
 #include "symbol/graph.h"
 #include "tensor/primitive.h"
 
@@ -22,7 +23,7 @@ class GraphRunner {
 
   struct Options {
     bool training = false;
-    int generator = 0;
+    Context context;
     const Monitor* monitor = nullptr;
     // Whether the results may be differentiated again after a pass that did not retain them. That keeps the
     // variables, but no activations: the forward pass is then run again.

@@ -2,11 +2,11 @@
 
 #include <unordered_set>
 
-#include "cpu/device.h"
 #include "ops/numpy_mode.h"
 #include "runtime/variables.h"
 #include "symbol/infer.h"
 #include "symbol/storage.h"
+#include "trace/devices.h"
 #include "trace/sparse.h"
 #include "trace/tape.h"
 
@@ -79,8 +79,7 @@ GraphRunner::State::State(const Symbol& symbol, std::shared_ptr<ArenaPool> pool)
       is_eager(has_eager_operator(graph)),
       has_open_shapes_(has_open_shapes(graph)),
       makes_sparse_values_(asks_for_sparse(graph, false)),
-      makes_sparse_gradients_(asks_for_sparse(graph, true)),
-      plans_(cpu_device(), 2 * graph.items.size()) {
+      makes_sparse_gradients_(asks_for_sparse(graph, true)) {
   std::unordered_set<std::string> weights;
   for (VariableInfo& variable : survey_variables(symbol)) {
     if (variable.learned) weights.insert(std::move(variable.name));
@@ -146,7 +145,8 @@ std::vector<GraphRunner::State::Version> GraphRunner::State::weight_versions(std
   std::vector<Version> versions(variables.size());
   const auto note = [&](size_t i) {
     const Tensor& tensor = variables[i].tensor();
-    if (tensor && !tensor.storage->is_exposed()) versions[i] = {tensor.storage->id(), tensor.offset};
+    if (tensor && !tensor.storage->is_exposed() && tensor.location() == options.context.location())
+      versions[i] = {tensor.storage->id(), tensor.offset};
   };
   for (size_t i = 0; i < variables.size(); ++i) {
     if (is_weight_[i]) note(i);
@@ -155,39 +155,47 @@ std::vector<GraphRunner::State::Version> GraphRunner::State::weight_versions(std
   return versions;
 }
 
-std::shared_ptr<PlanCache> GraphRunner::State::plans_for_weights(const std::vector<Version>& versions) {
-  std::shared_ptr<PlanCache> stale;  // dies after the lock
-  const std::lock_guard lock(weights_mutex_);
-  // Folding and packing pay only if the weights last, so new ones must first be seen twice.
-  if (versions.empty() || (last_weights_ && *last_weights_ != versions)) {
-    stale = std::move(weight_plans_);
-  } else if (!weight_plans_) {
-    weight_plans_ = std::make_shared<PlanCache>(cpu_device(), graph.items.size());
-  }
-  last_weights_ = versions;
-  return weight_plans_;
+GraphRunner::State::Plans& GraphRunner::State::plans_at(Location location) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Plans>& plans = plans_[location.gpu + 1];
+  if (!plans) plans = std::make_unique<Plans>(device_at(location), 2 * graph.items.size());
+  return *plans;
 }
 
-std::shared_ptr<const Plan> GraphRunner::State::plan_within_limit(PlanCache::Key key,
+std::shared_ptr<PlanCache> GraphRunner::State::plans_for_weights(Plans& plans,
+                                                                 const std::vector<Version>& versions) {
+  std::shared_ptr<PlanCache> stale;  // dies after the lock
+  const std::lock_guard lock(mutex_);
+  // Folding and packing pay only if the weights last, so new ones must first be seen twice.
+  if (versions.empty() || (plans.last_weights && *plans.last_weights != versions)) {
+    stale = std::move(plans.for_weights);
+  } else if (!plans.for_weights) {
+    plans.for_weights = std::make_shared<PlanCache>(plans.device, graph.items.size());
+  }
+  plans.last_weights = versions;
+  return plans.for_weights;
+}
+
+std::shared_ptr<const Plan> GraphRunner::State::plan_within_limit(Plans& plans, PlanCache::Key key,
                                                                   std::span<const Value> variables,
                                                                   bool training) {
   constexpr int most_segments = 64;
   const MemoryStatistics memory = ledger::statistics();
-  const size_t idle = arenas->idle_bytes();
+  const size_t idle = arenas->idle_bytes(plans.device.location());
   const size_t held = memory.tensor_bytes - std::min(memory.tensor_bytes, memory[Use::cached] + idle);
   const auto fits = [&](size_t bytes) { return memory.limit == 0 || held + bytes <= memory.limit; };
   key.push_back(1);
   // Trying from just below where the last call ended keeps a model from being planned at every level on every
   // step.
   std::shared_ptr<const Plan> smallest;
-  for (int segments = memory.limit == 0 ? 1 : std::max(last_segments_ / 2, 1); segments <= most_segments;
+  for (int segments = memory.limit == 0 ? 1 : std::max(plans.last_segments / 2, 1); segments <= most_segments;
        segments *= 2) {
     key.back() = segments;
-    const auto candidate = plans_.get(
+    const auto candidate = plans.general.get(
         key, [&](Recorder& recorder) { return record(recorder, variables, training, {}, segments); });
     if (!smallest || candidate->arena_bytes() < smallest->arena_bytes()) {
       smallest = candidate;
-      last_segments_ = segments;
+      plans.last_segments = segments;
     }
     if (fits(candidate->activation_bytes() + bytes_beside_arena(*candidate))) break;
   }
@@ -205,15 +213,16 @@ std::shared_ptr<const Plan> GraphRunner::State::plan(std::span<const Value> vari
   }
   std::vector<Version> constants;
   if (!differentiates) constants = weight_versions(variables, options);
-  const std::shared_ptr<PlanCache> with_weights = plans_for_weights(constants);
-  if (differentiates) return plan_within_limit(std::move(key), variables, options.training);
+  Plans& plans = plans_at(options.context.location());
+  const std::shared_ptr<PlanCache> with_weights = plans_for_weights(plans, constants);
+  if (differentiates) return plan_within_limit(plans, std::move(key), variables, options.training);
   if (!with_weights) constants.clear();
   // The same memory under other strides, as after a transposition, is another weight.
   for (size_t i = 0; i < constants.size(); ++i) {
     const Dims& strides = variables[i].tensor().layout.strides;
     if (constants[i].storage != 0) key.append(strides.begin(), strides.end());
   }
-  return (with_weights ? *with_weights : plans_).get(key, [&](Recorder& recorder) {
+  return (with_weights ? *with_weights : plans.general).get(key, [&](Recorder& recorder) {
     return record(recorder, variables, options.training, constants, 1);
   });
 }

@@ -42,24 +42,34 @@ class GraphRunner::State {
     bool operator==(const Version&) const = default;
   };
 
+  // What is kept for one device. Data-parallel training takes a graph through several in turn.
+  struct Plans {
+    Plans(const Device& where, size_t steps) : device(where), general(where, steps) {}
+
+    const Device& device;
+    PlanCache general;
+    std::atomic<int> last_segments = 1;
+    // The state's mutex guards these two.
+    std::optional<std::vector<Version>> last_weights;
+    std::shared_ptr<PlanCache> for_weights;
+  };
+
+  Plans& plans_at(Location location);
   std::vector<Version> weight_versions(std::span<const Value> variables, const Options& options) const;
   // The plans in which these weights are constants, or null if they have only just changed.
-  std::shared_ptr<PlanCache> plans_for_weights(const std::vector<Version>& versions);
+  std::shared_ptr<PlanCache> plans_for_weights(Plans& plans, const std::vector<Version>& versions);
   std::vector<Value> record(Recorder& recorder, std::span<const Value> variables, bool training,
                             std::span<const Version> constants, int segments) const;
-  std::shared_ptr<const Plan> plan_within_limit(PlanCache::Key key, std::span<const Value> variables,
-                                                bool training);
+  std::shared_ptr<const Plan> plan_within_limit(Plans& plans, PlanCache::Key key,
+                                                std::span<const Value> variables, bool training);
 
   bool has_open_shapes_;
   bool makes_sparse_values_;
   bool makes_sparse_gradients_;
   std::vector<bool> is_weight_;
-  PlanCache plans_;
-  std::atomic<int> last_segments_ = 1;
 
-  std::mutex weights_mutex_;
-  std::optional<std::vector<Version>> last_weights_;
-  std::shared_ptr<PlanCache> weight_plans_;
+  std::mutex mutex_;
+  std::array<std::unique_ptr<Plans>, 1 + most_gpus> plans_;  // the host's, then each GPU's
 };
 
 }  // namespace ebb

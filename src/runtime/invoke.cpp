@@ -1,6 +1,5 @@
 #include "runtime/invoke.h"
 
-#include "cpu/device.h"
 #include "ops/sparse/storage.h"
 #include "profile/span.h"
 #include "runtime/array_call.h"
@@ -8,6 +7,7 @@
 #include "runtime/autograd.h"
 #include "runtime/lazy_update.h"
 #include "runtime/shortcut.h"
+#include "trace/devices.h"
 
 namespace ebb {
 namespace {
@@ -50,7 +50,7 @@ class OperatorCall final : public ArrayCall {
   }
 
   Values compute(std::span<const Value> inputs, std::vector<Write>& writes) override {
-    const EagerTracer tracer(cpu_device(), context_.id);
+    const EagerTracer tracer(device_at(context_.location()), context_.generator());
     std::optional<Tape> tape;
     if (any_has_edge(inputs)) tape.emplace();
     Values destinations;

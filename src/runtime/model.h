@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "memory/arena_pool.h"
 #include "plan/plan_cache.h"
+#include "runtime/context.h"
 #include "symbol/lower.h"
 
 namespace ebb {
@@ -30,6 +31,7 @@ struct ModelSource {
   std::vector<std::string> outputs;
   // Inputs not listed here are float32.
   std::vector<std::pair<std::string, DType>> input_types;
+  Context context;
 };
 
 // A variable of the graph, as the checkpoint alone describes it.
@@ -61,6 +63,8 @@ class Model {
   const std::vector<VariableInfo>& variables() const { return variables_; }
   const std::vector<std::string>& output_names() const { return output_names_; }
   const Graph& graph() const { return graph_; }
+  // Where the weights lie, and predictors compute.
+  Context context() const { return context_; }
 
   std::optional<int> find_variable(std::string_view name) const;
   // Whether any output depends on the variable.
@@ -95,6 +99,7 @@ class Model {
                                    std::span<const std::string> unmatched) const;
 
   Graph graph_;
+  Context context_;
   std::string params_name_;
   std::vector<std::string> output_names_;
   std::vector<VariableInfo> variables_;

@@ -1,13 +1,13 @@
 // Makes a Model from a checkpoint's two files.
 #include <unordered_map>
 
-#include "cpu/device.h"
 #include "io/params.h"
 #include "runtime/model.h"
 #include "runtime/variables.h"
 #include "symbol/graph_json.h"
 #include "symbol/infer.h"
 #include "tensor/execute.h"
+#include "trace/devices.h"
 
 namespace ebb {
 namespace {
@@ -51,12 +51,13 @@ Model::Model(const ModelSource& source) : Model(read_symbol(source), source) {}
 
 Model::Model(const Symbol& symbol, const ModelSource& source)
     : graph_(symbol, Graph::Labels::drop),
+      context_(Context::at(source.context.location())),
       params_name_(source.params_name),
       variables_(survey_variables(symbol)),
       read_(variables_.size()),
       weights_(variables_.size()),
       has_open_shapes_(has_open_shapes(graph_)),
-      plans_(cpu_device(), graph_.items.size() - graph_.variables.size()) {
+      plans_(device_at(context_.location()), graph_.items.size() - graph_.variables.size()) {
   for (const Entry& output : symbol.outputs) output_names_.push_back(output.node->output_name(output.index));
   for (size_t i = 0; i < variables_.size(); ++i)
     variable_by_name_.emplace(variables_[i].name, static_cast<int>(i));
@@ -95,7 +96,7 @@ void Model::load_weights(const ModelSource& source) {
     if (found == by_name.end()) found = by_name.find((variable.auxiliary ? "arg:" : "aux:") + variable.name);
     if (found == by_name.end() || !read_[i]) continue;
     try {
-      weights_[i] = found->second->load(Use::weights);
+      weights_[i] = moved_to(context_.location(), found->second->load(Use::weights), Use::weights);
     } catch (Error& error) {
       error.locate("weight " + quote(variable.name));
       throw;
@@ -147,7 +148,8 @@ void Model::settle_types(const ModelSource& source) {
     variables_[variable].type.dtype = entry(node);
     Tensor& weight = weights_[variable];
     if (weight && weight.dtype() != entry(node)) {
-      weight = execute(cpu_device(), primitive::Cast{entry(node)}, {&weight, 1}, Use::weights)[0];
+      weight = execute(device_at(context_.location()), primitive::Cast{entry(node)}, {&weight, 1},
+                       Use::weights)[0];
     }
   }
   for (const TensorType& type : entries) entry_types_.push_back(type.dtype);

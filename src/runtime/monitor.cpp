@@ -1,8 +1,7 @@
 #include "runtime/monitor.h"
 
-#include "cpu/device.h"
 #include "symbol/attributes.h"
-#include "tensor/execute.h"
+#include "trace/devices.h"
 
 namespace ebb {
 
@@ -32,7 +31,7 @@ void MonitorObserver::after(int item, std::span<const Value> outputs) {
 }
 
 void MonitorObserver::report(const Node& node, const std::string& name, const Value& value) const {
-  monitor_->report(name, node.operation->op().name, in_order(cpu_device(), value.tensor(), Order::row_major));
+  monitor_->report(name, node.operation->op().name, in_order(value.tensor(), Order::row_major));
 }
 
 }  // namespace ebb

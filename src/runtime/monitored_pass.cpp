@@ -1,10 +1,10 @@
 #include "runtime/monitored_pass.h"
 
 #include "base/error.h"
-#include "cpu/device.h"
 #include "profile/span.h"
 #include "symbol/attributes.h"
 #include "trace/arrays.h"
+#include "trace/devices.h"
 #include "trace/tape.h"
 
 namespace ebb {
@@ -66,7 +66,7 @@ Values lower_node(const Node& node, const Operation& operation, const Call& call
 GraphRunner::Result run_monitored(const Graph& graph, std::span<const Value> variables,
                                   std::span<const TensorType> entries, const GraphRunner::Options& options,
                                   const Monitor& monitor) {
-  const EagerTracer eager(cpu_device(), options.generator);
+  const EagerTracer eager(device_at(options.context.location()), options.context.generator());
   const Tape tape;
   GraphRunner::Result result;
   std::vector<Value> values(graph.entry_count());

@@ -1,9 +1,8 @@
 #include "runtime/plan_run.h"
 
 #include "base/error.h"
-#include "cpu/device.h"
-#include "tensor/execute.h"
 #include "trace/arrays.h"
+#include "trace/devices.h"
 
 namespace ebb {
 
@@ -15,7 +14,7 @@ PlanRun::PlanRun(const GraphRunner::State& state, std::shared_ptr<const Plan> pl
                  std::span<const Value> variables, const RandomKey& key)
     : graph_(state.graph),
       plan_(std::move(plan)),
-      arena_(*state.arenas, plan_->activation_bytes()),
+      arena_(*state.arenas, plan_->activation_bytes(), plan_->device().location()),
       key_(key),
       outputs_(plan_->output_types().size()) {
   inputs_.reserve(variables.size() + graph_.outputs.size());
@@ -39,19 +38,22 @@ Values PlanRun::finish(std::span<const Value> gradients) {
 }
 
 void PlanRun::run_steps(size_t first, size_t end, size_t complete_outputs) {
+  const Location location = plan_->device().location();
   // Scratch is not part of the arena, since many runs of one graph may be waiting for their backward parts.
-  const Block scratch(std::max<size_t>(plan_->scratch_bytes(), 1), Use::arrays);
+  const Block scratch(std::max<size_t>(plan_->scratch_bytes(), 1), Use::arrays, location);
   const Plan::Frame frame{arena_.data(), inputs_, outputs_, &key_, scratch.data(), nullptr, &graph_};
   const auto allocate = [&](size_t output) {
-    if (!outputs_[output]) outputs_[output] = Tensor::empty(plan_->output_types()[output]);
+    if (!outputs_[output])
+      outputs_[output] = Tensor::empty(plan_->output_types()[output], Use::arrays, location);
   };
-  // Inputs are put in order, and outputs take their memory, only when a step needs them.
+  // Inputs are fetched and put in order, and outputs take their memory, only when a step needs them.
   const auto prepare = [&](int index) {
     const Plan::Operand& operand = plan_->operands()[index];
     if (operand.space == Schedule::Space::output) allocate(static_cast<size_t>(operand.index));
     if (operand.space != Schedule::Space::input) return;
     Tensor& input = inputs_[operand.index];
-    if (!input.layout.has_order(Order::row_major)) input = in_order(cpu_device(), input, Order::row_major);
+    if (input.location() != location) input = moved_to(location, input);
+    if (!input.layout.has_order(Order::row_major)) input = in_order(input, Order::row_major);
   };
   for (size_t index = first; index < end; ++index) {
     const Plan::Step& step = plan_->steps()[index];

@@ -4,9 +4,8 @@
 
 #include "base/limits.h"
 #include "base/parallel.h"
-#include "cpu/device.h"
 #include "runtime/monitor.h"
-#include "tensor/execute.h"
+#include "trace/devices.h"
 
 namespace ebb {
 namespace {
@@ -26,16 +25,30 @@ void check_input_shape(const InputSpec& input) {
 
 // Large copies are worth sharing among the workers, which are about to be needed anyway.
 void copy_bytes(void* destination, const void* source, size_t bytes) {
+  if (GpuAddress::is_one(destination) || GpuAddress::is_one(source))
+    return transfer(destination, source, bytes);
   parallel_ranges(static_cast<int64_t>(bytes), 256 << 10, [&](int64_t begin, int64_t end, int /*worker*/) {
     std::memcpy(static_cast<std::byte*>(destination) + begin, static_cast<const std::byte*>(source) + begin,
                 static_cast<size_t>(end - begin));
   });
 }
 
-Tensor row_major_as(const Tensor& tensor, DType dtype) {
-  if (tensor.layout.dtype == dtype && tensor.layout.has_order(Order::row_major)) return tensor;
-  Tensor converted = Tensor::empty({tensor.shape(), dtype});
-  copy(cpu_device(), tensor.view(), converted.view());
+// On a GPU nothing of a predictor's goes to the cache, so that freeing it gives all of that back.
+Use use_at(Location location) { return location.is_host() ? Use::arrays : Use::bindings; }
+
+Tensor empty_at(Location location, const TensorType& type) {
+  return Tensor::empty(type, use_at(location), location);
+}
+Tensor zeros_at(Location location, const TensorType& type) {
+  return Tensor::zeros(type, use_at(location), location);
+}
+
+Tensor row_major_as(const Tensor& tensor, DType dtype, Location location) {
+  if (tensor.layout.dtype == dtype && tensor.layout.has_order(Order::row_major) &&
+      tensor.location() == location)
+    return tensor;
+  Tensor converted = empty_at(location, {tensor.shape(), dtype});
+  copy(tensor.view(), converted.view());
   return converted;
 }
 
@@ -66,13 +79,14 @@ Predictor::Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> in
     for (size_t i = 0; i < contents.size(); ++i) {
       const int variable = variable_named(inputs[i].name);
       if (!is_bound(variable)) continue;
-      inputs_[position_of(variable)] = row_major_as(contents[i], model_->variables()[variable].type.dtype);
+      inputs_[position_of(variable)] =
+          row_major_as(contents[i], model_->variables()[variable].type.dtype, location());
     }
     for (size_t i = 0; i < bindings_.size(); ++i) {
       if (!inputs_[i]) inputs_[i] = initial_contents(bindings_[i], parent);
     }
-    for (const TensorType& type : output_types_) outputs_.push_back(Tensor::zeros(type));
-    model_->arenas().reserve(plan->arena_bytes());
+    for (const TensorType& type : output_types_) outputs_.push_back(zeros_at(location(), type));
+    model_->arenas().reserve(plan->arena_bytes(), location());
   } catch (Error& error) {
     if (plan) {
       plan.reset();
@@ -119,7 +133,7 @@ Tensor Predictor::initial_contents(const Model::Binding& binding, const Predicto
   const Tensor& earlier =
       inherited ? parent->inputs_[parent->position_of(variable)] : model_->weight(variable);
   if (earlier && earlier.shape() == binding.shape) return earlier;
-  return Tensor::zeros({binding.shape, model_->variables()[variable].type.dtype});
+  return zeros_at(location(), {binding.shape, model_->variables()[variable].type.dtype});
 }
 
 std::unique_ptr<Predictor> Predictor::reshape(std::span<const InputSpec> inputs) const {
@@ -167,13 +181,13 @@ void Predictor::set_input(std::string_view name, const void* data, size_t count)
   const auto position = static_cast<ptrdiff_t>(position_of(variable));
   if (!is_bound(variable)) {
     // A weight that the caller sets becomes an input of this predictor. The model's own stays as it was.
-    Tensor contents = Tensor::empty(type);
+    Tensor contents = empty_at(location(), type);
     inputs_.reserve(inputs_.size() + 1);
     bindings_.insert(bindings_.begin() + position, {variable, type.shape});
     inputs_.insert(inputs_.begin() + position, std::move(contents));
     partial_.reset();
   } else if (inputs_[position].storage.use_count() > 1) {
-    inputs_[position] = Tensor::empty(type);
+    inputs_[position] = empty_at(location(), type);
   }
   copy_bytes(inputs_[position].data(), data, type.bytes());
 }
@@ -196,9 +210,11 @@ void Predictor::forward() {
   std::unique_lock lock(mutex_);
   partial_.reset();
   if (monitor_) return forward_monitored(lock);
-  PartialRun run(model_->plan(bindings_), model_->arenas());
+  PartialRun run(model_->plan(bindings_), *model_);
   run_steps(run, run.plan->steps().size());
 }
+
+void Predictor::wait() const { device_at(location()).synchronize(); }
 
 void Predictor::forward_monitored(std::unique_lock<std::mutex>& lock) {
   const std::shared_ptr<const Monitor> monitor = monitor_;
@@ -211,11 +227,10 @@ void Predictor::forward_monitored(std::unique_lock<std::mutex>& lock) {
   MonitorObserver observer(model_->graph(), &reporter);
   lock.unlock();
 
-  EagerTracer tracer(cpu_device());
+  EagerTracer tracer(device_at(location()), model_->context().generator());
   const std::vector<Value> results = model_->lower(bindings, inputs, observer);
   lock.lock();
-  for (size_t i = 0; i < results.size(); ++i)
-    copy(cpu_device(), results[i].tensor().view(), outputs_[i].view());
+  for (size_t i = 0; i < results.size(); ++i) copy(results[i].tensor().view(), outputs_[i].view());
 }
 
 int Predictor::partial_forward(int step) {
@@ -226,7 +241,7 @@ int Predictor::partial_forward(int step) {
     if (step == 0) forward_monitored(lock);
     return 0;
   }
-  if (!partial_) partial_.emplace(model_->plan(bindings_), model_->arenas());
+  if (!partial_) partial_.emplace(model_->plan(bindings_), *model_);
   const size_t count = partial_->plan->steps().size();
   try {
     run_steps(*partial_, std::min(static_cast<size_t>(step) + 1, count));

@@ -59,7 +59,9 @@ class Predictor {
   // `data` holds `count` elements of the input's own type. A weight may be replaced this way too.
   void set_input(std::string_view name, const void* data, size_t count);
 
+  // On a GPU this only launches the work. Reading an output waits for it, and so does wait().
   void forward();
+  void wait() const;
   // Runs the plan up to and including `step`, and returns how many steps are left. Step 0 starts afresh.
   int partial_forward(int step);
 
@@ -79,9 +81,9 @@ class Predictor {
  private:
   // A forward pass that partial_forward() has begun. It alone holds an arena between calls.
   struct PartialRun {
-    PartialRun(std::shared_ptr<const Plan> begun, ArenaPool& arenas)
-        : plan(std::move(begun)), arena(arenas, plan->arena_bytes()) {
-      if (plan->is_random()) key = draw_random_key(0);
+    PartialRun(std::shared_ptr<const Plan> begun, Model& model)
+        : plan(std::move(begun)), arena(model.arenas(), plan->arena_bytes(), plan->device().location()) {
+      if (plan->is_random()) key = draw_random_key(model.context().generator());
     }
 
     std::shared_ptr<const Plan> plan;
@@ -93,6 +95,7 @@ class Predictor {
   Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> inputs, const Predictor* parent,
             std::span<const Tensor> contents = {});
 
+  Location location() const { return model_->context().location(); }
   void bind(std::span<const InputSpec> inputs, const Predictor* parent);
   Tensor initial_contents(const Model::Binding& binding, const Predictor* parent) const;
   int variable_named(std::string_view name) const;

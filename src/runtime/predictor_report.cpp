@@ -81,7 +81,7 @@ PlanInfo Predictor::describe() const {
 std::vector<StepInfo> Predictor::profile() {
   const std::lock_guard lock(mutex_);
   partial_.reset();
-  PartialRun run(model_->plan(bindings_), model_->arenas());
+  PartialRun run(model_->plan(bindings_), *model_);
   std::vector<StepInfo> steps = list_steps(*run.plan, model_->graph());
   std::vector<std::atomic<double>> seconds(steps.size());
   run_steps(run, steps.size(), seconds.data());

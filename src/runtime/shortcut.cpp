@@ -21,7 +21,7 @@ constexpr int calls_before_planning = 4;
 // All that a lowering may depend on, as words.
 class Key {
  public:
-  // Returns false if the call is too large to be worth remembering.
+  // Returns false if the call is too large to be worth remembering, or is not the CPU's.
   bool describe(const Operator& op, const Attributes& attributes, std::span<const Array> inputs,
                 std::span<const Array> outputs) {
     add(reinterpret_cast<uintptr_t>(&op));
@@ -29,7 +29,8 @@ class Key {
         (numpy_shapes() ? 1 : 0));
     for (const std::span<const Array> arrays : {inputs, outputs}) {
       for (const Array& array : arrays) {
-        if (!array || array.shape().elements() > most_elements) return false;
+        if (!array || array.shape().elements() > most_elements || !array.context().location().is_host())
+          return false;
         add(array.shape().size() << 8 | static_cast<size_t>(array.dtype()));
         for (const int64_t extent : array.shape()) add(static_cast<uint64_t>(extent));
       }

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "cpu/device.h"
-#include "tensor/execute.h"
+#include "trace/devices.h"
 #include "trace/tracer.h"
 
 namespace ebb {
@@ -13,7 +13,7 @@ namespace {
 
 Tensor copy_as(const Tensor& source, DType dtype) {
   Tensor result = Tensor::empty({source.shape(), dtype});
-  if (result.bytes() > 0) copy(cpu_device(), source.view(), result.view());
+  if (result.bytes() > 0) copy(source.view(), result.view());
   return result;
 }
 
@@ -27,7 +27,7 @@ bool needs_copy(const Tensor& values) {
 
 void copy_rows(const Tensor& source, IndexSpan positions, std::byte* destination) {
   if (source.bytes() == 0) return;
-  const Tensor rows = in_order(cpu_device(), source, Order::row_major);
+  const Tensor rows = row_major_on_host(source);
   const size_t width = rows.bytes() / positions.size();
   for (size_t i = 0; i < positions.size(); ++i) {
     std::memcpy(destination + static_cast<size_t>(positions[i]) * width, rows.data() + i * width, width);

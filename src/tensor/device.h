@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "memory/location.h"
 #include "tensor/primitive.h"
 
 namespace ebb {
@@ -49,7 +50,8 @@ struct Packing {
                std::byte* packed) = nullptr;
 };
 
-// A kernel never allocates. It is not run when all its outputs are empty, but its inputs may be empty.
+// A kernel never allocates on its device. It is not run when all its outputs are empty, but its inputs may be
+// empty.
 struct Kernel {
   const char* name = "";
   void (*run)(const KernelCall& call) = nullptr;
@@ -60,15 +62,24 @@ struct Kernel {
   std::array<int32_t, 8> tuning{};  // whatever select() wants run() to know, such as block sizes
 };
 
-// Both calls run for every step of every new shape, so they take well under a microsecond.
 class Device {
  public:
+  // Where its kernels' operands, scratch and packed inputs must lie.
+  Location location() const { return location_; }
+  // Waits for the kernels that have been launched.
+  virtual void synchronize() const {}
+
+  // These two run for every step of every new shape, so they take well under a microsecond.
   virtual Arrangement arrange(const KernelRequest& request) const = 0;
   // The layouts satisfy what arrange() asked for.
   virtual Kernel select(const KernelRequest& request) const = 0;
 
  protected:
+  constexpr explicit Device(Location location = {}) : location_(location) {}
   ~Device() = default;
+
+ private:
+  Location location_;
 };
 
 // The dense layout that an arrangement gives to output `index`.

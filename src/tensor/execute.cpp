@@ -1,5 +1,6 @@
 #include "tensor/execute.h"
 
+#include "base/error.h"
 #include "tensor/check/mode.h"
 
 namespace ebb {
@@ -21,9 +22,13 @@ void run(const Device& device, const Primitive& primitive, std::span<const View>
          std::span<const View> outputs) {
   const auto is_empty = [](const View& output) { return output.shape().elements() == 0; };
   if (std::all_of(outputs.begin(), outputs.end(), is_empty)) return;
+  const auto is_here = [&](const View& view) { return Location::of(view.data) == device.location(); };
+  if (!std::ranges::all_of(inputs, is_here) || !std::ranges::all_of(outputs, is_here)) {
+    fail("an operand is on another device than its kernel");
+  }
   const Kernel kernel = device.select({primitive, layouts_of(inputs), layouts_of(outputs)});
   const size_t bytes = scratch_with_packing(kernel);
-  const Block scratch = bytes > 0 ? Block(bytes, Use::arrays) : Block();
+  const Block scratch = bytes > 0 ? Block(bytes, Use::arrays, device.location()) : Block();
   launch({primitive, kernel, inputs, outputs, scratch.data()});
 }
 
@@ -66,7 +71,8 @@ Tensors execute(const Device& device, const Primitive& primitive, std::span<cons
     layouts[i] = input_views[i].layout;
   }
   for (size_t i = 0; i < types.size(); ++i) {
-    outputs.push_back(Tensor::allocate(output_layout(arrangement, i, types[i], layouts), use));
+    outputs.push_back(
+        Tensor::allocate(output_layout(arrangement, i, types[i], layouts), use, device.location()));
   }
   SmallVector<View, 3> output_views;
   for (const Tensor& output : outputs) output_views.push_back(output.view());
@@ -80,7 +86,7 @@ void copy(const Device& device, const View& source, const View& destination) {
 
 Tensor in_order(const Device& device, const Tensor& tensor, Order order, Use use) {
   if (tensor.layout.has_order(order)) return tensor;
-  Tensor result = Tensor::allocate(layout_in_order(tensor.layout, order), use);
+  Tensor result = Tensor::allocate(layout_in_order(tensor.layout, order), use, device.location());
   copy(device, tensor.view(), result.view());
   return result;
 }

@@ -1,4 +1,4 @@
-// Runs one primitive at once, outside any plan.
+// Runs one primitive at once, outside any plan. Operands must lie on the device that is named.
 #pragma once
 
 #include "tensor/device.h"

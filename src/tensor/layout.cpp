@@ -83,6 +83,18 @@ int64_t Layout::pitch() const {
   return shape.rank() < 2 ? 1 : shape[1];
 }
 
+std::pair<int64_t, int64_t> Layout::reach() const {
+  if (shape.elements() == 0) return {};
+  const auto size = static_cast<int64_t>(size_of(dtype));
+  int64_t first = 0;
+  int64_t last = size;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const int64_t distance = (shape[axis] - 1) * strides[axis] * size;
+    (distance < 0 ? first : last) += distance;
+  }
+  return {first, last};
+}
+
 std::optional<Layout> Layout::reshaped(const Shape& new_shape) const {
   if (has_order(Order::row_major)) return row_major({new_shape, dtype});
   // From the inside out, take a run of old axes that are evenly spaced, and deal it out to new axes.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <utility>
 
 #include "base/dtype.h"
 #include "base/shape.h"
@@ -37,6 +38,8 @@ struct Layout : TensorType {
   bool has_order(Order order) const;
   // The distance between pixels of a channels-last layout.
   int64_t pitch() const;
+  // The bytes that the elements span, as [first, last) from the one whose indices are all zero.
+  std::pair<int64_t, int64_t> reach() const;
   // The same elements under another shape, if strides can express that.
   std::optional<Layout> reshaped(const Shape& new_shape) const;
 

@@ -19,18 +19,18 @@ Storage::Storage(std::byte* data, size_t size, std::shared_ptr<void> owner)
 
 void Storage::renew_id() { id_ = new_id(); }
 
-Tensor Tensor::allocate(Layout layout, Use use) {
-  auto storage = std::make_shared<Storage>(Block(layout.bytes(), use));
+Tensor Tensor::allocate(Layout layout, Use use, Location location) {
+  auto storage = std::make_shared<Storage>(Block(layout.bytes(), use, location));
   return {std::move(storage), 0, std::move(layout)};
 }
 
-Tensor Tensor::empty(const TensorType& type, Use use) {
-  auto storage = std::make_shared<Storage>(Block(type.bytes(), use));
+Tensor Tensor::empty(const TensorType& type, Use use, Location location) {
+  auto storage = std::make_shared<Storage>(Block(type.bytes(), use, location));
   return {std::move(storage), 0, Layout::row_major(type)};
 }
 
-Tensor Tensor::zeros(const TensorType& type, Use use) {
-  auto storage = std::make_shared<Storage>(Block::zeroed(type.bytes(), use));
+Tensor Tensor::zeros(const TensorType& type, Use use, Location location) {
+  auto storage = std::make_shared<Storage>(Block::zeroed(type.bytes(), use, location));
   return {std::move(storage), 0, Layout::row_major(type)};
 }
 

@@ -42,16 +42,17 @@ struct Tensor {
   Layout layout;
 
   // `layout` must be dense. The contents are undefined.
-  static Tensor allocate(Layout layout, Use use);
+  static Tensor allocate(Layout layout, Use use, Location location = {});
   // These two are row-major.
-  static Tensor empty(const TensorType& type, Use use = Use::arrays);
-  static Tensor zeros(const TensorType& type, Use use = Use::arrays);
+  static Tensor empty(const TensorType& type, Use use = Use::arrays, Location location = {});
+  static Tensor zeros(const TensorType& type, Use use = Use::arrays, Location location = {});
 
   explicit operator bool() const { return storage != nullptr; }
   const Shape& shape() const { return layout.shape; }
   DType dtype() const { return layout.dtype; }
   size_t bytes() const { return layout.bytes(); }
   std::byte* data() const { return storage->data() + offset; }
+  Location location() const { return storage ? Location::of(storage->data()) : Location(); }
   template <class T>
   T* as() const {
     return reinterpret_cast<T*>(data());

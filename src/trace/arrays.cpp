@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "tensor/execute.h"
+#include "trace/devices.h"
 #include "trace/tracer.h"
 
 namespace ebb {
@@ -210,7 +210,7 @@ Values host_call(const char* name, std::span<const Value> inputs, std::vector<Te
 Tensor host_tensor(const Value& x) {
   require(static_cast<bool>(x.tensor()),
           "its result depends on its input's elements, which are not known yet");
-  return in_order(Tracer::current().device(), x.tensor(), Order::row_major);
+  return row_major_on_host(x.tensor());
 }
 
 }  // namespace ebb

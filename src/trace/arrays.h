@@ -79,7 +79,8 @@ Value put_along_axis(const Value& base, const Value& indices, const Value& updat
 // `name` must be a string literal, and `body` must capture by value: a plan keeps both.
 Values host_call(const char* name, std::span<const Value> inputs, std::vector<TensorType> outputs,
                  primitive::HostCall::Body body);
-// The elements in row-major order. Only for an operator declared eager(), or for a gradient rule of one.
+// The elements on the host, in row-major order. Only for an operator declared eager(), or for a gradient rule
+// of one.
 Tensor host_tensor(const Value& x);
 
 }  // namespace ebb

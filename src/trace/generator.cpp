@@ -3,11 +3,12 @@
 #include <atomic>
 #include <chrono>
 
+#include "memory/location.h"
+
 namespace ebb {
 namespace {
 
-// Devices past this many share generators.
-constexpr size_t generator_count = 64;
+constexpr size_t generator_count = first_gpu_generator + most_gpus;
 
 struct Generator {
   std::atomic<int64_t> seed = 0;

@@ -9,7 +9,10 @@ namespace ebb {
 
 using RandomKey = std::array<int64_t, 2>;
 
-// A device's number is its generator's. Until it is seeded, a generator differs from run to run.
+// A CPU's number is its generator's, and those of GPUs follow from here.
+inline constexpr int first_gpu_generator = 64;
+
+// Until it is seeded, a generator differs from run to run.
 RandomKey draw_random_key(int generator);
 
 // Restarts one generator, or all of them, each then on a sequence of its own.

@@ -70,7 +70,6 @@ class Tape final : public Tracer {
  public:
   Values apply(Primitive primitive, std::span<const Value> inputs) override;
   bool is_taping() const override { return true; }
-  const Device& device() const override { return outer().device(); }
   Value random_key() override { return outer().random_key(); }
   int64_t next_random_stream() override { return outer().next_random_stream(); }
 };

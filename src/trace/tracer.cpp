@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "tensor/execute.h"
+#include "trace/devices.h"
 
 namespace ebb {
 namespace {
@@ -21,8 +22,6 @@ Tracer& Tracer::current() {
   return *innermost;
 }
 
-const Device& Tracer::device() const { fail("elements are not known while a graph is being planned"); }
-
 Value EagerTracer::random_key() {
   if (!key_) key_ = draw_random_key(generator_);
   Tensor key = Tensor::empty({{2}, DType::int64});
@@ -35,8 +34,22 @@ Value TypeTracer::random_key() { return {{{2}, DType::int64}, 0}; }
 Values EagerTracer::apply(Primitive primitive, std::span<const Value> inputs) {
   SmallVector<const Tensor*, 6> tensors;
   for (const Value& input : inputs) tensors.push_back(&input.tensor());
+  const Device* device = &device_;
+  std::vector<Tensor> moved;
+  const auto is_here = [&](const Tensor* tensor) { return tensor->location() == device->location(); };
+  if (!primitive.is_view() && !std::ranges::all_of(tensors, is_here)) {
+    const auto pull = [](const Tensor* tensor) {
+      return tensor->location().is_host() ? 0 : tensor->storage->size() + 1;
+    };
+    const Tensor* largest = *std::ranges::max_element(tensors, {}, pull);
+    if (pull(largest) > 0) device = &device_at(largest->location());
+    moved.reserve(tensors.size());
+    for (const Tensor*& tensor : tensors) tensor = &moved.emplace_back(moved_to(device->location(), *tensor));
+  } else if (primitive.is_view() && !is_here(tensors[0])) {
+    device = &device_at(tensors[0]->location());
+  }
   Values outputs;
-  for (Tensor& output : execute(device_, primitive, tensors)) outputs.push_back(Value(std::move(output)));
+  for (Tensor& output : execute(*device, primitive, tensors)) outputs.push_back(Value(std::move(output)));
   return outputs;
 }
 

@@ -21,8 +21,6 @@ class Tracer {
 
   // Whether what is applied now can be differentiated later.
   virtual bool is_taping() const { return false; }
-  // Fails unless this tracer executes at once.
-  virtual const Device& device() const;
   // Each random array of one call, or of one run of a plan, is a stream under the same key.
   virtual Value random_key() = 0;
   virtual int64_t next_random_stream() { return random_streams_++; }
@@ -36,6 +34,8 @@ class Tracer {
   int64_t random_streams_ = 0;
 };
 
+// A primitive runs on the tracer's device, unless it has inputs on a GPU, which it then follows. Inputs that
+// lie elsewhere are copied. So a backward pass may cross devices as its forward pass did.
 class EagerTracer final : public Tracer {
  public:
   // The key is drawn from the generator numbered `generator`, when it is first needed.
@@ -43,7 +43,6 @@ class EagerTracer final : public Tracer {
   EagerTracer(const Device& device, const RandomKey& key) : device_(device), key_(key) {}
 
   Values apply(Primitive primitive, std::span<const Value> inputs) override;
-  const Device& device() const override { return device_; }
   Value random_key() override;
 
  private:

@@ -51,14 +51,14 @@ TEST_F(Predict, PinnedAndSharedMemoryDevicesAreTheCpu) {
 }
 
 // apache/mxnet#20988: no build for a current CUDA, and no word on what to do instead.
-TEST_F(Predict, AskingForAGpuSaysToUseTheCpu) {
+TEST_F(Predict, AskingForAnAbsentGpuSaysToUseTheCpu) {
   int count = -1;
   ASSERT_EQ(MXGetGPUCount(&count), 0);
-  EXPECT_EQ(count, 0);
   const Checkpoint model = tiny_dense();
   CreateArguments arguments(model, {1, 3});
   arguments.device = 2;
-  EXPECT_TRUE(refused(arguments.try_create(), {"NotImplementedError: ", "GPU support is not built", "CPU"}));
+  if (count > 0) GTEST_SKIP() << "this machine has a GPU";
+  EXPECT_TRUE(refused(arguments.try_create(), {"there is no gpu(0)", "Pass 1 to use the CPU"}));
   arguments.device = 1;
   EXPECT_EQ(arguments.try_create(), 0);
 }

@@ -31,14 +31,9 @@ Mode read_mode() {
 
 // The addresses from an array's lowest byte to just past its highest.
 std::pair<uintptr_t, uintptr_t> span_of(const View& view) {
-  const auto size = static_cast<int64_t>(size_of(view.dtype()));
-  auto low = reinterpret_cast<uintptr_t>(view.data);
-  uintptr_t high = low + size;
-  for (int axis = 0; axis < view.shape().rank(); ++axis) {
-    const int64_t reach = (view.shape()[axis] - 1) * view.strides()[axis] * size;
-    (reach < 0 ? low : high) += reach;
-  }
-  return {low, high};
+  const auto [first, last] = view.layout->reach();
+  const auto origin = reinterpret_cast<uintptr_t>(view.data);
+  return {origin + first, origin + last};
 }
 
 bool may_overwrite(const KernelCall& call, const View& input) {
