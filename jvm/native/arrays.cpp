@@ -65,7 +65,7 @@ void read_elements(Handle handle, jobject destination, int holder_type, int offs
   if (auto* direct = static_cast<std::byte*>(env->GetDirectBufferAddress(destination))) {
     return check(MXNDArraySyncCopyToCPU(handle, direct + offset, array.shape().elements()));
   }
-  const Tensor tensor = array.read_row_major();
+  const Tensor tensor = array.read_to_host();
   with_region(holder_type, [&]<class Holder, class T>(auto /*get*/, auto set, Holder, T) {
     (env->*set)(static_cast<Holder>(destination), offset, static_cast<jsize>(bytes / sizeof(T)),
                 reinterpret_cast<const T*>(tensor.data()));

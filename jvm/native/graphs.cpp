@@ -179,23 +179,25 @@ void start_monitoring(Handle executor) {
 }
 
 Made create_model(const std::string& graph, std::span<const std::byte> params, Strings& names,
-                  const Ints& types, Strings& outputs) {
+                  const Ints& types, Strings& outputs, int device_type, int device_id) {
   Made model;
-  check(EbbModelCreate(graph.c_str(), params.data(), params.size(), names.size(), names.data(), types.data(),
-                       outputs.size(), outputs.data(), &model.handle));
+  check(EbbModelCreateOn(graph.c_str(), params.data(), params.size(), device_type, device_id, names.size(),
+                         names.data(), types.data(), outputs.size(), outputs.data(), &model.handle));
   return model;
 }
 
 Made load_model(const std::string& graph, const std::string& params, Strings names, const Ints& types,
-                Strings outputs) {
+                Strings outputs, int device_type, int device_id) {
   const std::string json = read_file(graph, limits::graph_bytes);
   const std::string contents = read_file(params);
-  return create_model(json, std::as_bytes(std::span(contents)), names, types, outputs);
+  return create_model(json, std::as_bytes(std::span(contents)), names, types, outputs, device_type,
+                      device_id);
 }
 
-Made parse_model(const Bytes& graph, const Bytes& params, Strings names, const Ints& types, Strings outputs) {
+Made parse_model(const Bytes& graph, const Bytes& params, Strings names, const Ints& types, Strings outputs,
+                 int device_type, int device_id) {
   return create_model({reinterpret_cast<const char*>(graph.data()), graph.size()}, params, names, types,
-                      outputs);
+                      outputs, device_type, device_id);
 }
 
 // Without the labels, which a caller may leave out.

@@ -26,9 +26,10 @@ EbbMemoryStatistics read_statistics() {
 
 Longs statistics() {
   const EbbMemoryStatistics held = read_statistics();
-  const std::array fields = {held.tensor_bytes, held.peak_tensor_bytes, held.limit_bytes, held.weight_bytes,
-                             held.packed_bytes, held.activation_bytes,  held.array_bytes, held.metadata_bytes,
-                             held.live_handles, held.cached_bytes};
+  const std::array fields = {held.tensor_bytes, held.peak_tensor_bytes, held.limit_bytes,
+                             held.weight_bytes, held.packed_bytes,      held.activation_bytes,
+                             held.array_bytes,  held.metadata_bytes,    held.live_handles,
+                             held.cached_bytes, held.gpu_bytes,         held.peak_gpu_bytes};
   return {fields.begin(), fields.end()};
 }
 

@@ -22,12 +22,15 @@ class Memory(NamedTuple):
     metadata_bytes: int
     live_handles: int
     cached_bytes: int  # pages kept for reuse, which go back by themselves
+    gpu_bytes: int  # the part of tensor_bytes that is on GPUs
+    peak_gpu_bytes: int
 
     def __str__(self) -> str:
         lines = [
             f"{name[: -len('_bytes')].replace('_', ' '):12}{size / 2**20:10.1f} MiB"
             for name, size in self._asdict().items()
-            if name.endswith("_bytes") and (size or name != "limit_bytes")
+            if name.endswith("_bytes")
+            and (size or name not in ("limit_bytes", "gpu_bytes", "peak_gpu_bytes"))
         ]
         return "\n".join([*lines, f"{'handles':12}{self.live_handles:8}"])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import weakref
 from collections import deque
 from typing import TYPE_CHECKING, Any, Mapping, NoReturn, Sequence
@@ -27,7 +28,7 @@ class Model:
     `checkpoint` is the prefix of `prefix-symbol.json` and `prefix-0000.params`, either of those files, or a
     folder that holds one model. The latest weights are taken, unless `epoch` or `params` chooses others.
     `outputs` names inner nodes to take in place of the graph's own outputs. `dtypes` gives the types of the
-    inputs that are not float32.
+    inputs that are not float32. `device` is "cpu", "gpu", "gpu:1", or a context such as `mx.gpu(0)`.
     """
 
     input_names: tuple[str, ...]
@@ -42,11 +43,14 @@ class Model:
         params: str | os.PathLike[str] | None = None,
         outputs: str | Sequence[str] = (),
         dtypes: Mapping[str, DTypeLike] | None = None,
+        device: object = "cpu",
     ) -> None:
         self._graph, self._params = find_checkpoint(
             os.fspath(checkpoint), epoch, None if params is None else os.fspath(params)
         )
-        self._handle = self._load([outputs] if isinstance(outputs, str) else outputs, dtypes or {})
+        self._handle = self._load(
+            [outputs] if isinstance(outputs, str) else outputs, dtypes or {}, _device_codes(device)
+        )
         self._free = weakref.finalize(self, library().EbbModelFree, self._handle)
         # Those of the latest shapes, one for each call that overlapped. A deque's pop and append need no
         # lock, so a fork never leaves one held.
@@ -58,13 +62,16 @@ class Model:
             self.close()
             raise
 
-    def _load(self, outputs: Sequence[str], dtypes: Mapping[str, DTypeLike]) -> ctypes.c_void_p:
+    def _load(
+        self, outputs: Sequence[str], dtypes: Mapping[str, DTypeLike], device: tuple[int, int]
+    ) -> ctypes.c_void_p:
         codes = (ctypes.c_int * len(dtypes))(*(_type_code(name, dtype) for name, dtype in dtypes.items()))
         graph, params, handle = self._graph.read_bytes(), self._params.read_bytes(), ctypes.c_void_p()
-        status = library().EbbModelCreate(
+        status = library().EbbModelCreateOn(
             graph,
             params,
             ctypes.c_size_t(len(params)),
+            *device,
             len(dtypes),
             c_names(dtypes),
             codes,
@@ -180,6 +187,13 @@ class Model:
             "closed" if self.closed else f"{', '.join(self.input_names)} -> {', '.join(self.output_names)}"
         )
         return f"<ebbnet.Model {self._graph}: {state}>"
+
+
+def _device_codes(device: object) -> tuple[int, int]:
+    match = re.fullmatch(r"(cpu|gpu)(?::(\d{1,9})|\((\d{1,9})\))?", str(device).strip().lower())
+    if match is None:
+        raise ValueError(f"the device is {device!r}, but must be 'cpu', 'gpu', or a GPU such as 'gpu:1'")
+    return 1 if match[1] == "cpu" else 2, int(match[2] or match[3] or 0)
 
 
 def _type_code(name: str, dtype: DTypeLike) -> int:

@@ -47,6 +47,7 @@ void fill_inputs(const Binding& binding) {
 double time_forward(Predictor& predictor) {
   const Stopwatch watch;
   predictor.forward();
+  predictor.wait();
   return watch.seconds();
 }
 
@@ -54,7 +55,7 @@ void time_passes(Predictor& predictor, const BenchOptions& options, Measurement&
   constexpr size_t fewest_passes = 3;
   constexpr size_t most_passes = 1'000'000;
   result.first_seconds = time_forward(predictor);
-  predictor.forward();
+  time_forward(predictor);
   const Stopwatch watch;
   const auto finished = [&](size_t done) {
     if (options.runs) return std::cmp_greater_equal(done, *options.runs);

@@ -153,6 +153,7 @@ std::shared_ptr<Model> load_model(const Checkpoint& checkpoint, const CommonOpti
                      .params = bytes_of(params),
                      .graph_name = quote_path(checkpoint.graph),
                      .outputs = options.layers};
+  if (options.gpu) source.context = Context::from_code(static_cast<int>(Context::Kind::gpu), *options.gpu);
   if (!checkpoint.params.empty()) source.params_name = quote_path(checkpoint.params);
   auto model = std::make_shared<Model>(source);
   if (options.types.empty()) return model;

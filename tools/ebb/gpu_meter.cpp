@@ -1,11 +1,11 @@
-#include "observe/gpu.h"
+#include "ebb/gpu_meter.h"
 
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdint>
 
-namespace ebb::watch {
+namespace ebb::cli {
 
 // nvmlProcessInfo_v2_t.
 struct GpuMeter::Use {
@@ -74,4 +74,4 @@ std::map<int, double> GpuMeter::read() const {
   return totals;
 }
 
-}  // namespace ebb::watch
+}  // namespace ebb::cli

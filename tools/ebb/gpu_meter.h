@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-namespace ebb::watch {
+namespace ebb::cli {
 
 class GpuMeter {
  public:
@@ -13,6 +13,7 @@ class GpuMeter {
   GpuMeter& operator=(const GpuMeter&) = delete;
   ~GpuMeter();
 
+  bool has_devices() const { return !devices_.empty(); }
   // Bytes by process, over all cards.
   std::map<int, double> read() const;
 
@@ -25,4 +26,4 @@ class GpuMeter {
   std::vector<List*> lists_;
 };
 
-}  // namespace ebb::watch
+}  // namespace ebb::cli

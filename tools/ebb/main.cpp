@@ -9,9 +9,11 @@
 
 #include "base/error.h"
 #include "ebb/options.h"
+#include "ebb/parse.h"
 #include "ebb/soak/protocol.h"
 #include "ebb/soak/scenarios.h"
 #include "ebb/terminal.h"
+#include "gpu/devices.h"
 #include "memory/ledger.h"
 #include "watch/watch.h"
 
@@ -60,6 +62,11 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* summary, cons
       ->type_name("FILE")
       ->excludes(epoch);
   add_repeated(command, "--shape", common.shapes, "[NAME=]DIMS", "An input's shape, such as 1,3,224,224");
+  command
+      .add_option_function<std::string>(
+          "--device", [&common](const std::string& device) { common.gpu = parse_device(device); },
+          "cpu, gpu, or one of several as gpu:1 (default: cpu)")
+      ->type_name("DEVICE");
   command.add_flag("--json", common.json, "Print one JSON document");
   return command;
 }
@@ -246,6 +253,9 @@ int dispatch(int count, char** arguments, bool json) {
   const CLI::App& inspect_command = add_inspect(app, common, inspect_options);
   const CLI::App& bench_command = add_bench(app, common, bench_options);
   add_soak(app, common, soak_options);
+  CLI::App& devices_command =
+      *app.add_subcommand("devices", "List the GPUs, or say why none is found")->group("Commands");
+  devices_command.add_flag("--json", common.json, "Print one JSON document");
   watch::Options watch_options;
   const CLI::App& watch_command = add_watch(app, watch_options);
   // The parser never sees a watched command, in which it would take "[a,b]" for a list.
@@ -263,7 +273,7 @@ int dispatch(int count, char** arguments, bool json) {
   }
   if (app.get_subcommands().empty()) {
     if (!json) std::fputs(app.help().c_str(), stderr);
-    throw UsageError("name a command: run, inspect, bench, soak or watch");
+    throw UsageError("name a command: run, inspect, bench, soak, devices or watch");
   }
   if (watch_command.parsed()) {
     return run_watch(watch_options, watch_command.remaining(), {own_end, end});
@@ -271,6 +281,7 @@ int dispatch(int count, char** arguments, bool json) {
 
   common.json = json;
   ledger::read_limit_from_environment();
+  if (devices_command.parsed()) return devices(json);
   if (run_command.parsed()) return run(common, run_options);
   if (inspect_command.parsed()) return inspect(common, inspect_options);
   if (bench_command.parsed()) return bench(common, bench_options);
@@ -311,5 +322,7 @@ int main(int count, char** arguments) {
     ebb::cli::run_soak_child({arguments + 2, arguments + count});
   // For the widths of characters only; numbers keep their full stops.
   std::setlocale(LC_CTYPE, "C.UTF-8");
-  return ebb::cli::report_errors(count, arguments);
+  const int code = ebb::cli::report_errors(count, arguments);
+  ebb::gpu::release_unused(true);
+  return code;
 }

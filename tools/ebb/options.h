@@ -22,6 +22,7 @@ struct CommonOptions {
   std::vector<std::string> shapes;  // "[name=]1,3,224,224"
   std::vector<std::string> types;   // "[name=]float16"
   std::vector<std::string> layers;  // to take as the outputs
+  std::optional<int> gpu;           // none for the CPU
   bool json = false;
 };
 
@@ -68,5 +69,6 @@ ExitCode run(const CommonOptions& common, const RunOptions& options);
 ExitCode inspect(const CommonOptions& common, const InspectOptions& options);
 ExitCode bench(const CommonOptions& common, const BenchOptions& options);
 ExitCode soak(const CommonOptions& common, const SoakOptions& options);
+ExitCode devices(bool json);
 
 }  // namespace ebb::cli

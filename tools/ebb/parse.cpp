@@ -78,4 +78,24 @@ std::vector<double> parse_numbers(std::string_view option, std::string_view valu
   return numbers;
 }
 
+std::optional<int> parse_device(std::string_view name) {
+  std::string word(name.substr(0, 3));
+  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string_view digits = name.substr(word.size());
+  if (digits.starts_with('(') && digits.ends_with(')')) {
+    digits = digits.substr(1, digits.size() - 2);
+  } else if (digits.starts_with(':')) {
+    digits.remove_prefix(1);
+  } else if (digits.empty()) {
+    digits = "0";
+  }
+  int number = -1;
+  const char* end = digits.data() + digits.size();
+  if ((word != "cpu" && word != "gpu") || std::from_chars(digits.data(), end, number).ptr != end ||
+      number < 0) {
+    throw UsageError(text("--device: {} is not cpu, gpu, or a GPU such as gpu:1", quote(name)));
+  }
+  return word == "gpu" ? std::optional(number) : std::nullopt;
+}
+
 }  // namespace ebb::cli

@@ -1,6 +1,7 @@
 // Reads the values of options. Each function throws UsageError, naming the option, for a malformed one.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,8 @@ Shape parse_shape(std::string_view option, std::string_view value);
 
 // Finite numbers or fractions, between commas: "0.5,0.4", "1/255".
 std::vector<double> parse_numbers(std::string_view option, std::string_view value);
+
+// "gpu", "gpu:1" or "gpu(1)" gives the GPU's number, and "cpu" gives none.
+std::optional<int> parse_device(std::string_view name);
 
 }  // namespace ebb::cli

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "observe/gpu.h"
+#include "ebb/gpu_meter.h"
 #include "observe/listener.h"
 #include "observe/target.h"
 
@@ -48,7 +48,7 @@ class Family {
   std::vector<Target> just_ended_;
   std::vector<Outcome> ended_;
   Symbols symbols_;
-  GpuMeter gpu_;
+  cli::GpuMeter gpu_;
   std::map<int, double> gpu_bytes_;
 };
 

@@ -11,7 +11,8 @@
 namespace ebb::cli {
 namespace {
 
-constexpr int cpu_device = 1;
+constexpr int cpu_type = 1;
+constexpr int gpu_type = 2;
 
 struct FlatShapes {
   std::vector<uint32_t> ends = {0};
@@ -39,7 +40,8 @@ int64_t largest_input(const Job& job) {
 
 // Ones are valid as pixels, indices and lengths alike.
 Client::Client(const Job& job)
-    : graph_(read_file(job.graph)),
+    : gpu_(job.gpu),
+      graph_(read_file(job.graph)),
       params_(read_file(job.params, INT_MAX)),
       ones_(static_cast<size_t>(largest_input(job)), 1.F) {
   for (const std::string& name : job.inputs) keys_.push_back(name.c_str());
@@ -58,6 +60,13 @@ Client::Client(const Job& job)
   find(output_, "MXPredGetOutput");
   find(free_, "MXPredFree");
   find(last_error_, "MXGetLastError");
+  statistics_ = reinterpret_cast<decltype(statistics_)>(dlsym(library, "EbbGetMemoryStatistics"));
+}
+
+int64_t Client::gpu_bytes() const {
+  EbbMemoryStatistics held{};
+  return statistics_ != nullptr && statistics_(&held, sizeof held) == 0 ? static_cast<int64_t>(held.gpu_bytes)
+                                                                        : -1;
 }
 
 void Client::check(const char* function, int status) const {
@@ -75,9 +84,9 @@ PredictorHandle Client::create(const ShapeSet& shapes) const {
   const FlatShapes flat(shapes);
   PredictorHandle handle = nullptr;
   check("MXPredCreate",
-        create_(graph_.c_str(), params_.data(), static_cast<int>(params_.size()), cpu_device, 0,
-                static_cast<uint32_t>(keys_.size()), const_cast<const char**>(keys_.data()), flat.ends.data(),
-                flat.dims.data(), &handle));
+        create_(graph_.c_str(), params_.data(), static_cast<int>(params_.size()),
+                gpu_ < 0 ? cpu_type : gpu_type, std::max(gpu_, 0), static_cast<uint32_t>(keys_.size()),
+                const_cast<const char**>(keys_.data()), flat.ends.data(), flat.dims.data(), &handle));
   return handle;
 }
 

@@ -1,6 +1,7 @@
 // Drives any libmxnet.so through the predict API alone, as a host program would.
 #pragma once
 
+#include <ebbnet/memory.h>
 #include <mxnet/c_predict_api.h>
 
 #include "ebb/soak/protocol.h"
@@ -18,10 +19,13 @@ class Client {
   // Sets the inputs, runs, and reads the first output, which is what makes MXNet wait.
   void predict(PredictorHandle handle, const ShapeSet& shapes) const;
   void free(PredictorHandle handle) const;
+  // By the library's own count, or -1 if it keeps none.
+  int64_t gpu_bytes() const;
 
  private:
   void check(const char* function, int status) const;
 
+  int gpu_;
   std::string graph_;
   std::string params_;
   std::vector<const char*> keys_;  // into the job, which outlives this
@@ -35,6 +39,7 @@ class Client {
   decltype(&MXPredGetOutputShape) output_shape_ = nullptr;
   decltype(&MXPredGetOutput) output_ = nullptr;
   decltype(&MXPredFree) free_ = nullptr;
+  decltype(&EbbGetMemoryStatistics) statistics_ = nullptr;
 };
 
 }  // namespace ebb::cli

@@ -7,7 +7,7 @@ namespace ebb::cli {
 
 std::vector<std::string> Job::to_arguments() const {
   std::vector<std::string> arguments = {
-      scenario, library, graph, params, text("{}", seconds), text("{}", inputs.size())};
+      scenario, library, graph, params, text("{}", seconds), text("{}", gpu), text("{}", inputs.size())};
   arguments.insert(arguments.end(), inputs.begin(), inputs.end());
   for (const Shape& shape : usual) arguments.push_back(to_string(shape));
   for (const ShapeSet& shapes : varied) {
@@ -23,7 +23,7 @@ Job Job::from_arguments(std::span<char* const> arguments) {
     arguments = arguments.subspan(1);
     return argument;
   };
-  Job job{next(), next(), next(), next(), parse_numbers("seconds", next())[0]};
+  Job job{next(), next(), next(), next(), parse_numbers("seconds", next())[0], std::stoi(next())};
   for (int64_t left = parse_shape("inputs", next())[0]; left > 0; --left) job.inputs.push_back(next());
   const auto next_shapes = [&] {
     ShapeSet shapes(job.inputs.size());

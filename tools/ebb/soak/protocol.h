@@ -23,6 +23,7 @@ struct Job {
   std::string graph;
   std::string params;
   double seconds = 0;
+  int gpu = -1;  // negative for the CPU
   std::vector<std::string> inputs;
   ShapeSet usual;
   std::vector<ShapeSet> varied;  // the largest first; empty if the model takes no other shapes
@@ -45,7 +46,8 @@ struct Report {
   // Both are above the level just after the library was opened.
   int64_t bytes = 0;
   int64_t threads = 0;
-  char message[488] = "";
+  int64_t gpu_bytes = -1;  // negative if that cannot be measured
+  char message[480] = "";
 };
 
 // The whole life of a child.

@@ -9,6 +9,7 @@
 
 #include "base/function_ref.h"
 #include "ebb/files.h"
+#include "ebb/gpu_meter.h"
 #include "ebb/soak/client.h"
 #include "ebb/stopwatch.h"
 
@@ -41,11 +42,26 @@ class Trial {
  public:
   explicit Trial(Job given) : job(std::move(given)), client(job), start_(measure()) {
     report(Report::Kind::loaded);
+    if (job.gpu < 0) return;
+    meter_.emplace();
+    // A driver keeps its compiler and its threads once it is loaded, whichever library loads it.
+    PredictorHandle handle = client.create(job.usual);
+    client.predict(handle, job.usual);
+    client.free(handle);
+    start_ = measure();
   }
 
   void report(Report::Kind kind) const {
     const Usage now = measure();
-    send({kind, now.bytes - start_.bytes, now.threads - start_.threads});
+    send({kind, now.bytes - start_.bytes, now.threads - start_.threads, gpu_bytes()});
+  }
+
+  // NVML sees the context too, and any library.
+  int64_t gpu_bytes() const {
+    if (!meter_) return -1;
+    const int64_t counted = client.gpu_bytes();
+    return meter_->has_devices() ? std::max(static_cast<int64_t>(meter_->read()[getpid()]), counted)
+                                 : counted;
   }
 
   // Calls `round` until the job's time is up. After each third of it, `settle` returns to the same state.
@@ -86,6 +102,7 @@ class Trial {
 
  private:
   Usage start_;
+  std::optional<GpuMeter> meter_;
 };
 
 namespace {

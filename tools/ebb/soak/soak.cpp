@@ -38,7 +38,8 @@ std::string find_library(const std::string& given) {
 }
 
 // Returns notes on what was assumed.
-std::vector<std::string> plan_job(const Checkpoint& checkpoint, const CommonOptions& common, Job& job) {
+std::vector<std::string> plan_job(const Checkpoint& checkpoint, CommonOptions common, Job& job) {
+  common.gpu.reset();  // shapes are the same everywhere
   try {
     const std::shared_ptr<Model> model = load_model(checkpoint, common);
     const Binding binding = bind_inputs(model, given_shapes(*model, common));
@@ -63,10 +64,14 @@ int64_t growth(const Outcome& outcome) {
   return outcome.settled.size() == 3 ? outcome.settled[2] - outcome.settled[0] : 0;
 }
 
-std::vector<std::string> faults_in(const Outcome& outcome) {
+std::vector<std::string> faults_in(const Outcome& outcome, bool is_on_gpu) {
   if (outcome.end != Outcome::End::finished)
     return {text("{} after {}", outcome.cause, counted(outcome.rounds, "round"))};
   std::vector<std::string> faults;
+  if (outcome.gpu_kept > 0)
+    faults.push_back(text("kept {} on the GPU with every handle freed", size_text(outcome.gpu_kept)));
+  // The host's memory is then mostly the driver's, which compiles kernels as it meets them.
+  if (is_on_gpu) return faults;
   if (outcome.kept > allowed_residue)
     faults.push_back(text("kept {} with every handle freed", size_text(outcome.kept)));
   // A cache that fills late is one step up; a leak goes on.
@@ -100,7 +105,11 @@ void print_outcome(const Outcome& outcome, const std::vector<std::string>& fault
            columns, finished ? "freed" : ""),
       Style::faint);
   for (const std::string& fault : faults) print_line(text("  FAULT  {}", fault), Style::bad);
-  if (faults.empty()) {
+  if (faults.empty() && outcome.gpu_peak >= 0) {
+    print_line(text("  ok  the GPU peaked at {}, and {} stayed there; {} stayed on the host",
+                    size_text(outcome.gpu_peak), size_text(outcome.gpu_kept), size_text(outcome.kept)),
+               Style::good);
+  } else if (faults.empty()) {
     print_line(text("  ok  peaked at {}, and {} and no thread stayed", size_text(outcome.peak),
                     size_text(outcome.kept)),
                Style::good);
@@ -126,6 +135,8 @@ Json outcome_json(const Scenario& scenario, const Outcome& outcome, const std::v
                        {"kept_bytes", finished ? Json(outcome.kept) : Json()},
                        {"growth_bytes", finished ? Json(growth(outcome)) : Json()},
                        {"threads_left", finished ? Json(outcome.threads_left) : Json()},
+                       {"gpu_peak_bytes", outcome.gpu_peak >= 0 ? Json(outcome.gpu_peak) : Json()},
+                       {"gpu_kept_bytes", outcome.gpu_kept >= 0 ? Json(outcome.gpu_kept) : Json()},
                        {"memory_bytes", samples}});
 }
 
@@ -140,6 +151,8 @@ Outcome run_scenario(const Job& job, const SoakOptions& options, bool quiet) {
   // A library that cannot be opened has shown nothing about its memory.
   require(outcome.loaded, "{}{}",
           outcome.end == Outcome::End::failed ? "" : "while it was loading, the library ", outcome.cause);
+  require(job.gpu < 0 || outcome.end != Outcome::End::finished || outcome.gpu_peak >= 0,
+          "this library's GPU memory cannot be measured without NVIDIA's NVML");
   return outcome;
 }
 
@@ -151,7 +164,8 @@ ExitCode soak(const CommonOptions& common, const SoakOptions& options) {
   Job job{.library = find_library(options.library),
           .graph = checkpoint.graph,
           .params = checkpoint.params,
-          .seconds = options.seconds};
+          .seconds = options.seconds,
+          .gpu = common.gpu.value_or(-1)};
   std::vector<std::string> notes = plan_job(checkpoint, common, job);
   stop_workers();
 
@@ -176,7 +190,7 @@ ExitCode soak(const CommonOptions& common, const SoakOptions& options) {
     if (!common.json) print_heading(text("{}: {}", scenario.name, scenario.summary));
     job.scenario = scenario.name;
     const Outcome outcome = run_scenario(job, options, common.json);
-    const std::vector<std::string> faults = faults_in(outcome);
+    const std::vector<std::string> faults = faults_in(outcome, job.gpu >= 0);
     if (!faults.empty()) failed.push_back(job.scenario);
     if (!common.json) print_outcome(outcome, faults);
     documents.push_back(outcome_json(scenario, outcome, faults));

@@ -72,6 +72,8 @@ bool record(const Report& report, Outcome& outcome) {
   if (report.kind == Kind::step) ++outcome.rounds;
   if (report.kind == Kind::settled) outcome.settled.push_back(report.bytes);
   if (report.kind == Kind::freed) outcome.kept = std::max(outcome.kept, report.bytes);
+  outcome.gpu_peak = std::max(outcome.gpu_peak, report.gpu_bytes);
+  if (report.kind == Kind::freed) outcome.gpu_kept = std::max(outcome.gpu_kept, report.gpu_bytes);
   if (report.kind != Kind::finished) return true;
   outcome.end = Outcome::End::finished;
   outcome.threads_left = report.threads;

@@ -18,6 +18,9 @@ struct Outcome {
   int64_t peak = 0;
   int64_t kept = 0;  // the most that stayed with no handle left
   int64_t threads_left = 0;
+  // As `peak` and `kept`. Negative if there is no GPU, or it cannot be measured.
+  int64_t gpu_peak = -1;
+  int64_t gpu_kept = -1;
 };
 
 // The child has frozen once it is silent for `timeout` seconds, and for ten times its slowest round.

@@ -58,6 +58,16 @@ public final class MemoryStatistics {
     return fields[9];
   }
 
+  /** The part of the tensors' memory that is on GPUs. */
+  public long getGpuBytes() {
+    return fields[10];
+  }
+
+  /** The most that the tensors have taken on GPUs. */
+  public long getPeakGpuBytes() {
+    return fields[11];
+  }
+
   @Override
   public String toString() {
     return getTensorBytes()

@@ -192,10 +192,22 @@ final class Native {
   static native String describeExecutor(NativeObject executor);
 
   static native long loadModel(
-      String graph, String weights, String[] names, int[] types, String[] outputs);
+      String graph,
+      String weights,
+      String[] names,
+      int[] types,
+      String[] outputs,
+      int deviceType,
+      int deviceId);
 
   static native long parseModel(
-      byte[] graph, byte[] weights, String[] names, int[] types, String[] outputs);
+      byte[] graph,
+      byte[] weights,
+      String[] names,
+      int[] types,
+      String[] outputs,
+      int deviceType,
+      int deviceId);
 
   static native String[] modelInputs(NativeObject model);
 

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * A checkpoint that predicts at any batch or image size, for any number of threads at once. Inputs
@@ -89,12 +90,19 @@ public final class Predictor extends NativeObject {
   public static final class Builder {
     private final Map<String, DType> types = new LinkedHashMap<>();
     private List<String> outputs = List.of();
+    private Device device = Device.cpu();
 
     private Builder() {}
 
     /** Takes inner nodes as the outputs, in place of the graph's own. */
     public Builder outputs(String... nodes) {
       outputs = List.of(nodes);
+      return this;
+    }
+
+    /** Keeps the weights on this device, and computes there. The default is the CPU. */
+    public Builder device(Device where) {
+      device = Objects.requireNonNull(where, "where");
       return this;
     }
 
@@ -117,7 +125,9 @@ public final class Predictor extends NativeObject {
                 weights.toString(),
                 typedNames(),
                 typeCodes(),
-                outputs.toArray(new String[0])));
+                outputs.toArray(new String[0]),
+                device.type(),
+                device.id()));
       }
       try {
         return load(Files.readAllBytes(graph), Files.readAllBytes(weights));
@@ -130,7 +140,13 @@ public final class Predictor extends NativeObject {
     public Predictor load(byte[] graph, byte[] weights) {
       return new Predictor(
           Native.parseModel(
-              graph, weights, typedNames(), typeCodes(), outputs.toArray(new String[0])));
+              graph,
+              weights,
+              typedNames(),
+              typeCodes(),
+              outputs.toArray(new String[0]),
+              device.type(),
+              device.id()));
     }
 
     private String[] typedNames() {
