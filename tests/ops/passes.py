@@ -65,7 +65,7 @@ class Trial:
 
     def _bind(self, gradients: dict[str, Any]) -> Any:
         return self.symbol.bind(
-            mx.cpu(),
+            mx.context.current_context(),
             args=[self.arrays[name] for name in self.symbol.list_arguments()],
             args_grad=gradients or None,
             grad_req=dict.fromkeys(gradients, "write"),

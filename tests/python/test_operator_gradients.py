@@ -49,11 +49,10 @@ def check_each(family, faults_of):
     assert not faults, "\n".join(faults)
 
 
-@pytest.mark.parametrize("way", ["imperative", "cached", "bound"])
-@pytest.mark.parametrize("family", families())
-def test_training_matches_mxnet(family, way):
+def check_training(family, way, context):
     def faults_of(case, inputs, expected):
-        actual = getattr(Trial(case, inputs), f"train_{way}")()
+        with context:
+            actual = getattr(Trial(case, inputs), f"train_{way}")()
         if actual.keys() != expected.keys():
             yield f"gave {sorted(actual)} in place of {sorted(expected)}"
         for key in actual.keys() & expected.keys():
@@ -61,6 +60,12 @@ def test_training_matches_mxnet(family, way):
                 yield f"{key} is {actual[key].ravel()[:8]}, not {expected[key].ravel()[:8]}"
 
     check_each(family, faults_of)
+
+
+@pytest.mark.parametrize("way", ["imperative", "cached", "bound"])
+@pytest.mark.parametrize("family", families())
+def test_training_matches_mxnet(family, way):
+    check_training(family, way, mx.cpu())
 
 
 def slope_faults(case, inputs, expected):
