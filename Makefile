@@ -15,7 +15,7 @@ run_tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-te
 # The AVX-512 kernels are not instrumented: see cmake/BuildTime.cmake.
 sanitized_kernels = $(if $(shell grep -m1 avx512f /proc/cpuinfo),EBB_ISA=avx2)
 
-.PHONY: all jni demo test test-python test-jvm test-watch test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
+.PHONY: all jni demo test test-python test-jvm test-watch test-gpu gpu-kit gpu-check test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
 .NOTPARALLEL:
 
 all: ## Build build/libmxnet.so and build/ebb
@@ -45,6 +45,22 @@ test-watch: ## Run only the tests of ebb watch on real programs; REPEAT=20 repea
 	$(call configure,$(BUILD)) -DEBB_TESTS=ON
 	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb watch_subjects
 	scripts/test-watch.sh $(BUILD) --repeat $(or $(REPEAT),1)
+
+test-gpu: ## Test the GPU device without a GPU; PARTS="opencl jvm cuda oclgrind" picks some
+	@$(call install_packages,build test jvm gpu)
+	$(call configure,$(BUILD)) -DEBB_TESTS=ON
+	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb ebbnet_jni gpu_test_programs
+	scripts/test-gpu.sh $(BUILD) $(PARTS)
+
+gpu-kit: ## Build what gpu-check runs, into build/gpu-kit
+	@$(call install_packages,build test)
+	$(call configure,$(BUILD)) -DEBB_TESTS=ON
+	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb gpu_tests
+	scripts/gpu-kit.sh $(BUILD) $(BUILD)/gpu-kit
+
+gpu-check: ## Check the GPU device on an NVIDIA card. With build/gpu-kit there, it builds and downloads nothing
+	@test -f $(BUILD)/gpu-kit/commit || $(MAKE) --no-print-directory gpu-kit
+	scripts/gpu-check.sh $(BUILD)/gpu-kit
 
 test-jvm: jni ## Run only the Java, Scala and DJL tests
 	scripts/test-jvm.sh $(BUILD)

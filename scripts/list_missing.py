@@ -31,7 +31,7 @@ INTRODUCTION = """\
 # What is missing
 
 These parts of MXNet 1.9.1 are not built. Each is still listed or exported, so programs import and link, and
-using one raises a `NotImplementedError` that names it. There is no GPU support, and no distributed KVStore.
+using one raises a `NotImplementedError` that names it. There is no distributed KVStore.
 
 `python scripts/list_missing.py build/libmxnet.so` writes this page.
 """

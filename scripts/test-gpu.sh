@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# test-gpu.sh BUILD [opencl|cuda|oclgrind]...: tests BUILD's GPU device on a machine that need have no GPU. Run it through make.
+# test-gpu.sh BUILD [opencl|jvm|cuda|oclgrind]...: tests BUILD's GPU device on a machine that need have no GPU. Run it through make.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 build=$(realpath "$1")
 shift
-(($# > 0)) || set -- opencl cuda oclgrind
+(($# > 0)) || set -- opencl jvm cuda oclgrind
 programs=$build/tests/gpu
 python=$build/venv/test/bin/python
 scripts/venv.sh test "$build/venv/test"
@@ -23,6 +23,16 @@ opencl() {
   unit_tests 'GpuMemory*:GpuPrimitives*:Large*:KernelArguments*' &
   python_tests tests/gpu --ignore tests/gpu/test_cuda_double.py
   wait $!
+}
+
+jvm() {
+  # shellcheck source=scripts/maven.sh
+  source scripts/maven.sh
+  rm -rf jvm/*/target/surefire-reports
+  EBB_GPU=opencl maven test --projects scala-2.13 --also-make '-Dtest=GpuTest,ModuleTest#onAGpu*' \
+    -Dsurefire.failIfNoSpecifiedTests=false
+  awk '/^Tests run/ { count += $3 - $9 } END { print count " JVM tests passed"; exit count == 0 }' \
+    jvm/*/target/surefire-reports/*.txt
 }
 
 cuda() {
@@ -47,8 +57,9 @@ oclgrind() {
     return
   fi
   rm -f "$log"
-  EBB_GPU=opencl EBB_GPU_CACHE=off OCL_ICD_VENDORS=$driver OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_LOG=$log \
-    unit_tests 'GpuPrimitives*'
+  # A new context would start the log afresh. The optimiser makes instructions that the simulator lacks.
+  EBB_GPU=opencl EBB_GPU_CACHE=off EBB_GPU_KEEP_CONTEXT=1 OCL_ICD_VENDORS=$driver OCLGRIND_BUILD_OPTIONS=-cl-opt-disable \
+    OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_LOG=$log unit_tests 'GpuPrimitives*'
   [[ -f $log && ! -s $log ]] || { head -n 60 "$log" >&2; return 1; }
   echo "Oclgrind found no race, and no access out of bounds."
 }
@@ -57,6 +68,7 @@ for part in "$@"; do
   echo "GPU tests: $part"
   case $part in
     opencl) (opencl) ;;
+    jvm) (jvm) ;;
     cuda) (cuda) ;;
     oclgrind) (oclgrind) ;;
     *) echo "There is no part '$part'" >&2 && exit 2 ;;

@@ -13,7 +13,7 @@ other=()
 echo "JVM tests on $JAVA_HOME ${other[*]#*=}"
 rm -rf jvm/*/target/surefire-reports
 maven package "${other[@]}" "${@:2}"
-awk '/^Tests run/ { count += $3 } END { print count " JVM tests passed"; exit count == 0 }' \
+awk '/^Tests run/ { count += $3 - $9 } END { print count " JVM tests passed"; exit count == 0 }' \
   jvm/*/target/surefire-reports/*.txt
 
 # -Xcheck:jni only prints its warnings. Surefire keeps what the JVM itself prints in these files.

@@ -54,6 +54,32 @@ def test_a_hundred_cycles_leave_nothing_and_compile_once(on_double):
     assert warnings == ""
 
 
+@pytest.mark.parametrize("hybrid", [False, True])
+def test_a_training_step_copies_no_array_to_or_from_the_host(on_double, hybrid):
+    on_double(f"""
+        from mxnet import autograd, gluon, nd
+        from mxnet.gluon.model_zoo import vision
+        net = gluon.nn.HybridSequential()
+        net.add(gluon.nn.Conv2D(8, 3), gluon.nn.MaxPool2D(), vision.BasicBlockV1(8, 2, True))
+        net.add(vision.mobilenet.LinearBottleneck(8, 8, 1, 1), vision.densenet._make_dense_layer(4, 1, 0.5))
+        net.add(gluon.nn.GlobalAvgPool2D(), gluon.nn.Dense(3))
+        net.initialize(ctx=mxnet.gpu())
+        net.hybridize({hybrid})
+        trainer = gluon.Trainer(net.collect_params(), "sgd", dict(learning_rate=0.1, momentum=0.9))
+        images, labels = nd.ones((2, 3, 10, 10), mxnet.gpu()), nd.ones(2, mxnet.gpu())
+        for _ in range(2):
+            before = double.double_copied_bytes()
+            with autograd.record():
+                loss = gluon.loss.SoftmaxCrossEntropyLoss()(net(images), labels)
+            loss.backward()
+            trainer.step(2)
+            net(images).wait_to_read()
+        # Picking the labels' scores, and its gradient, each report whether an index was out of range.
+        # Outside a plan, the dropout's key is copied too.
+        assert double.double_copied_bytes() - before == {2 if hybrid else 3} * 16
+    """)
+
+
 def test_counting_devices_opens_no_context(on_double):
     on_double(
         """

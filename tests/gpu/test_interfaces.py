@@ -129,7 +129,7 @@ def test_sparse_arrays_work_with_dense_ones_on_the_device():
     sparse = mx.nd.array(matrix, GPU).tostype("csr")
     assert_allclose(mx.nd.sparse.dot(sparse, mx.nd.array(NUMBERS[1].T, GPU)).asnumpy(), matrix @ NUMBERS[1].T)
     weight = mx.nd.ones((3, 4), GPU)
-    rows = mx.nd.sparse.row_sparse_array((np.ones((1, 4)), [1]), shape=(3, 4), ctx=GPU)
+    rows = mx.nd.sparse.row_sparse_array((np.ones((1, 4), "float32"), [1]), shape=(3, 4), ctx=GPU)
     mx.nd.sparse.sgd_update(weight, rows, lr=0.5, out=weight)
     assert_array_equal(weight.asnumpy()[:, 0], [1, 0.5, 1])
 
@@ -207,6 +207,27 @@ def test_a_model_runs_there_from_several_threads(demo, device):
             assert_allclose(output, on_cpu(batch), atol=1e-5)
         assert ebbnet.memory().gpu_bytes > before
     assert ebbnet.memory().gpu_bytes == before
+
+
+# apache/mxnet#19159
+def test_the_cache_may_be_emptied_while_other_threads_work():
+    def work(size):
+        total = (mx.nd.ones(size, GPU) * 2).sum().asscalar()
+        GPU.empty_cache()
+        return total
+
+    sizes = range(1, 4000, 37)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, sizes)) == [2 * size for size in sizes]
+
+
+# apache/mxnet#17335
+def test_work_that_nobody_waits_for_does_not_pile_up():
+    GPU.empty_cache()
+    before = ebbnet.memory().gpu_bytes
+    for size in range(1000, 60000, 1000):
+        _ = mx.nd.ones(size, GPU) + 1
+        assert ebbnet.memory().gpu_bytes - before <= 3 * 4 * size + 4096
 
 
 def test_a_model_refuses_what_is_no_device(demo):

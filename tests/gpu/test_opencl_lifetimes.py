@@ -53,6 +53,21 @@ def test_a_free_gives_back_its_own_buffers_while_another_handle_lives(counted):
     """)
 
 
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_the_driver_leaves_no_signal_handler(counted, is_compiled, tmp_path):
+    counted(
+        """
+        def caught(): return [line for line in open("/proc/self/status") if line.startswith("SigCgt")]
+        import threading
+        threading.Thread().start()  # the C library sets a handler of its own with its first thread
+        before = caught()
+        assert (mxnet.nd.array([1, 2], mxnet.gpu()).astype("int32").asnumpy() == [1, 2]).all()
+        assert caught() == before
+        """,
+        **({} if is_compiled else {"EBB_GPU_CACHE": "off", "POCL_CACHE_DIR": str(tmp_path)}),
+    )
+
+
 def test_a_setting_keeps_the_context_but_no_buffer(counted):
     counted(
         """

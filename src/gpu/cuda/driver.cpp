@@ -198,7 +198,7 @@ class CudaSession final : public Session, VendorLibraries {
     auto module = std::make_unique<Module>();
     EBB_CUDA(cuModuleLoadData, &module->handle, binary.c_str());
     const int status = api_.cuModuleGetFunction(&module->function, module->handle, "run");
-    if (status != 0) api_.cuModuleUnload(module->handle);
+    if (status != 0) when_idle([&] { api_.cuModuleUnload(module->handle); });
     check(api_, status, "cuModuleGetFunction");
     return reinterpret_cast<Program>(module.release());
   }

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "gpu/kernels/arguments.h"
+#include "gpu/opencl/signal_keeper.h"
 #include "gpu/shared_library.h"
 
 namespace ebb::gpu {
@@ -135,6 +136,7 @@ class OpenclSession final : public Session {
   }
 
   Program compile(const std::string& source, std::string& binary) override {
+    const SignalKeeper keeper;
     const char* lines = source.c_str();
     cl_int status = CL_SUCCESS;
     const Owned<cl_program> program(
@@ -163,6 +165,7 @@ class OpenclSession final : public Session {
   }
 
   Program load(const std::string& binary) override {
+    const SignalKeeper keeper;
     const size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const Owned<cl_program> program(
@@ -233,6 +236,7 @@ class OpenclAdapter final : public Adapter {
   bool is_processor() const { return (number<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0; }
 
   std::unique_ptr<Session> open() const override {
+    const SignalKeeper keeper;
     return std::make_unique<OpenclSession>(api_, platform_, device_, options_);
   }
 
@@ -258,6 +262,7 @@ class OpenclAdapter final : public Adapter {
 }  // namespace
 
 Adapters find_opencl_devices(bool processors_too) {
+  const SignalKeeper keeper;
   const Api api;
   std::array<cl_platform_id, 16> platforms{};
   cl_uint platform_count = 0;

@@ -31,6 +31,7 @@ struct State {
   std::set<Context*> contexts;
   std::map<std::string, long> calls;
   std::map<std::string, Failure> failures;
+  size_t copied_bytes = 0;
   bool is_started = false;
 };
 
@@ -100,7 +101,7 @@ void enqueue(Handle stream, std::function<void()> work) {
 // NOLINTBEGIN(readability-identifier-naming): NVIDIA's names
 extern "C" {
 
-// These four are for the tests.
+// These five are for the tests.
 long double_calls(const char* function) {
   const std::lock_guard lock(mutex());
   return state().calls[function];
@@ -114,6 +115,11 @@ void double_fail(const char* function, long calls_before, int status) {
 long double_contexts() {
   const std::lock_guard lock(mutex());
   return std::ssize(state().contexts) + static_cast<long>(depth);
+}
+
+long double_copied_bytes() {
+  const std::lock_guard lock(mutex());
+  return static_cast<long>(state().copied_bytes);
 }
 
 long double_bytes() {
@@ -248,6 +254,7 @@ int cuMemFree_v2(Address address) {
 int cuMemcpyHtoDAsync_v2(Address to, const void* from, size_t bytes, Handle stream) {
   DOUBLE_ENTER();
   expect_device_memory(reinterpret_cast<void*>(to), bytes);
+  state().copied_bytes += bytes;
   enqueue(stream, [=] { std::memcpy(reinterpret_cast<void*>(to), from, bytes); });
   return 0;
 }
@@ -255,6 +262,7 @@ int cuMemcpyHtoDAsync_v2(Address to, const void* from, size_t bytes, Handle stre
 int cuMemcpyDtoHAsync_v2(void* to, Address from, size_t bytes, Handle stream) {
   DOUBLE_ENTER();
   expect_device_memory(reinterpret_cast<void*>(from), bytes);
+  state().copied_bytes += bytes;
   enqueue(stream, [=] { std::memcpy(to, reinterpret_cast<void*>(from), bytes); });
   return 0;
 }

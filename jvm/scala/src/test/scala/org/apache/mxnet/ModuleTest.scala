@@ -8,6 +8,7 @@ import org.apache.mxnet.optimizer.{Adam, SGD}
 import org.ebbnet.Memory
 import org.junit.jupiter.api.Assertions.assertTrue
 import org.junit.jupiter.api.Test
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable
 import org.junit.jupiter.api.io.TempDir
 
 class ModuleTest {
@@ -35,6 +36,14 @@ class ModuleTest {
     2,
     labelName = "softmax_label"
   )
+
+  @EnabledIfEnvironmentVariable(named = "EBB_GPU", matches = "cuda|opencl")
+  @Test def onAGpuTheBatchSizeChangesAndTheDeviceComesBack(): Unit = leavesNothing {
+    val module = linear(Array(Context.gpu(0)))
+    List(4, 1, 9).foreach(predicts(module, _))
+    assertTrue(Memory.statistics().getGpuBytes > 0)
+    module.dispose()
+  }
 
   @Test def eachBatchSizeGetsItsAnswersAndFreesTheLastExecutor(): Unit = leavesNothing {
     for (module <- List(linear(), linear(two))) {
