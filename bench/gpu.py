@@ -1,4 +1,4 @@
-"""Times ResNets on gpu(0), beside PyTorch and torchvision where those are installed. Both use plain float32."""
+"""Times ResNets on gpu(0), beside PyTorch where that is installed. Both use plain float32."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
-"""Creates and frees a predictor 100 times on an NVIDIA card, and checks through NVML that the card is given back.
+"""Creates and frees a predictor 100 times on an NVIDIA card, and checks through NVML that it is given back.
 
-Inside a container NVML may not know this process's number, so the card's own use is compared too. Nothing else
-should be using the card meanwhile.
+Inside a container NVML may not know this process's number, so the card's own use is compared too.
+Nothing else should be using the card meanwhile.
 """
 
 import ctypes
@@ -39,7 +39,7 @@ def main():
                 f"cycle {number} left {used - start} bytes, and {processes - others} processes on the card"
             )
     print(
-        f"100 cycles: at most {most_held / 2**20:.0f} MiB while loaded, and {most_left / 2**20:.0f} MiB after a free"
+        f"100 cycles: at most {most_held >> 20} MiB while loaded, and {most_left >> 20} MiB after a free"
     )
     assert most_held > DRIFT, "the predictor was not on the card that NVML calls 0"
 

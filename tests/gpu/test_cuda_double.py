@@ -14,7 +14,8 @@ sys.path.append({str(Path(__file__).parent)!r})
 import cycles, ebbnet
 double = ctypes.CDLL("libcuda.so.1")
 def calls(name): return double.double_calls(name.encode())
-def fail(name, calls_before=0, status=700): double.double_fail(name.encode(), ctypes.c_long(calls_before), status)
+def fail(name, calls_before=0, status=700):
+    double.double_fail(name.encode(), ctypes.c_long(calls_before), status)
 def is_clean(): return double.double_contexts() == 0 and ebbnet.memory().tensor_bytes == 0
 def refusal(action, *arguments):
     try:
@@ -134,9 +135,9 @@ def test_a_failure_of_any_call_is_an_error_that_leaks_nothing(on_double):
                 cycles.free(handle)
 
         for name in (
-            "cuCtxCreate_v2 cuStreamCreate cuMemAlloc_v2 cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemsetD8Async "
-            "cuStreamSynchronize cuLaunchKernel cuModuleLoadData cuModuleGetFunction nvrtcCreateProgram "
-            "nvrtcCompileProgram"
+            "cuCtxCreate_v2 cuStreamCreate cuMemAlloc_v2 cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 "
+            "cuMemsetD8Async cuStreamSynchronize cuLaunchKernel cuModuleLoadData cuModuleGetFunction "
+            "nvrtcCreateProgram nvrtcCompileProgram"
         ).split():
             before = calls(name)
             attempt()

@@ -90,8 +90,8 @@ std::optional<int> parse_device(std::string_view name) {
     digits = "0";
   }
   int number = -1;
-  const char* end = digits.data() + digits.size();
-  if ((word != "cpu" && word != "gpu") || std::from_chars(digits.data(), end, number).ptr != end ||
+  const auto [end, status] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if ((word != "cpu" && word != "gpu") || end != digits.data() + digits.size() ||
       number < 0) {
     throw UsageError(text("--device: {} is not cpu, gpu, or a GPU such as gpu:1", quote(name)));
   }

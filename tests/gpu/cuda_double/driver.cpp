@@ -280,7 +280,7 @@ int cuModuleLoadData(Handle* module, const void* image) {
   constexpr int invalid_image = 200;
   void* library = dlopen(static_cast<const char*>(image), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return invalid_image;
-  adopt(*module = new Handle(library));
+  adopt(*module = static_cast<void*>(new Handle(library)));
   return 0;
 }
 
