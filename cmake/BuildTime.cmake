@@ -69,7 +69,7 @@ endif()
 
 if(EBB_TESTS)
   ebb_build_alike(precompiled_for_tests HEADER tests/support/precompiled.h OPTIONS ${unoptimised}
-                  TARGETS unit_tests capi_tests gpu_tests tool_tests watch_tests)
+                  TARGETS unit_tests capi_tests fault_tests gpu_tests tool_tests watch_tests)
   find_package(GTest REQUIRED)
   target_link_libraries(precompiled_for_tests PRIVATE GTest::gmock)
   # A program's files are compiled with -fPIE, and the header must match.

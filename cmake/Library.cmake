@@ -54,6 +54,12 @@ ebb_use_codec(PNG ${PNG_LIBRARY_RELEASE} "${PNG_INCLUDE_DIRS}")
 set_source_files_properties(src/io/image/interpolation.cpp src/data/image_iterator.cpp
                             PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
+# RapidJSON 1.1 adds to a null pointer to see whether its empty stack has room.
+if(EBB_SANITIZE)
+  set_source_files_properties(src/symbol/json_reader.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow
+                                                                    SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/Kernels.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/GpuKernels.cmake)
 

@@ -35,6 +35,13 @@ std::vector<Handle> issue_arrays(std::span<const Array> arrays) {
   return handles;
 }
 
+Handle* issue_arrays(std::span<const Array> arrays, Reply& reply) {
+  // The list comes first: were there no memory for it, nobody could free the handles.
+  Handle* list = reply.keep(std::vector<Handle>(arrays.size()));
+  std::ranges::copy(issue_arrays(arrays), list);
+  return list;
+}
+
 std::vector<int> storage_codes(std::span<const Array> arrays) {
   std::vector<int> codes;
   codes.reserve(arrays.size());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "capi/handles.h"
+#include "capi/reply.h"
 #include "runtime/array.h"
 
 namespace ebb::capi {
@@ -33,6 +34,8 @@ class ArrayObject final : public HandleObject {
 Handle issue_array(Array array);
 // All of them, or none.
 std::vector<Handle> issue_arrays(std::span<const Array> arrays);
+// The same, in a list that the reply keeps.
+Handle* issue_arrays(std::span<const Array> arrays, Reply& reply);
 
 // Their storage types, as the C API numbers them.
 std::vector<int> storage_codes(std::span<const Array> arrays);

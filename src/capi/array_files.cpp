@@ -73,7 +73,7 @@ struct LoadedLists {
     array_count = static_cast<uint32_t>(arrays.size());
     name_count = static_cast<uint32_t>(names.size());
     name_list = reply.keep(std::move(names));
-    handles = reply.keep(issue_arrays(arrays));
+    handles = issue_arrays(arrays, reply);
   }
 
   uint32_t& array_count;

@@ -111,7 +111,7 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle* output_handles, NDA
     if (num_variables == 0) return;
     Reply reply;
     *grad_stypes = reply.keep(storage_codes(gradients));
-    *grad_handles = reply.keep(issue_arrays(gradients));
+    *grad_handles = issue_arrays(gradients, reply);
   });
 }
 

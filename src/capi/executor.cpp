@@ -35,9 +35,8 @@ int MXExecutorOutputs(ExecutorHandle handle, uint32_t* out_size, NDArrayHandle**
     uint32_t& size = result_argument(out_size, "out_size");
     NDArrayHandle*& result = result_argument(out, "out");
     const std::vector<Array> outputs = find<ExecutorObject>(handle)->executor.outputs();
-    NDArrayHandle* list = Reply().keep(std::vector<NDArrayHandle>(outputs.size()));
-    std::ranges::copy(issue_arrays(outputs), list);
-    result = list;
+    Reply reply;
+    result = issue_arrays(outputs, reply);
     size = static_cast<uint32_t>(outputs.size());
   });
 }

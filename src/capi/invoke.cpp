@@ -53,7 +53,7 @@ void call_with_outputs(int* num_outputs, NDArrayHandle** outputs, const int** ou
   Reply reply;
   if (out_stypes != nullptr) *out_stypes = reply.keep(storage_codes(arrays));
   if (given) return;
-  handles = reply.keep(issue_arrays(arrays));
+  handles = issue_arrays(arrays, reply);
   count = static_cast<int>(arrays.size());
 }
 

@@ -6,7 +6,6 @@
 
 namespace {
 
-constexpr const char* control_flow = "control flow in graphs";
 constexpr const char* quantization = "quantization";
 constexpr const char* mixed_precision = "conversion of a graph to mixed precision";
 constexpr const char* partitioning = "partitioning by lists of operators";
@@ -24,10 +23,6 @@ int refuse(const char* function, const char* feature) {
 }
 
 }  // namespace
-
-int MXSymbolCutSubgraph(SymbolHandle /*sym*/, SymbolHandle** /*inputs*/, int* /*input_size*/) {
-  return refuse(__func__, control_flow);
-}
 
 int MXQuantizeSymbol(SymbolHandle /*sym_handle*/, SymbolHandle* /*ret_sym_handle*/, const int* /*dev_type*/,
                      uint32_t /*num_excluded_sym_names*/, const char** /*excluded_sym_names*/,

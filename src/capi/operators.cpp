@@ -23,7 +23,11 @@ std::string choice_list(std::vector<const char*> choices) {
 }
 
 std::string describe_type(const Parameter& parameter) {
-  const std::string type = parameter.choices.empty() ? parameter.type_name : choice_list(parameter.choices);
+  const std::string type =
+      parameter.choices.empty()
+          ? parameter.type_name
+          : choice_list({parameter.choices.begin(),
+                         parameter.choices.end() - static_cast<ptrdiff_t>(parameter.later_choices)});
   if (parameter.default_text == nullptr) return type + ", required";
   const bool is_quoted = type.starts_with('{') || type.starts_with("int") || type == "string";
   return text(is_quoted ? "{}, optional, default='{}'" : "{}, optional, default={}", type,

@@ -320,9 +320,8 @@ int EbbModelPredict(EbbModelHandle handle, uint32_t num_inputs, const char** inp
     std::vector<Array> arrays;
     for (Tensor& tensor : Predictor::run_once(model, names, tensors))
       arrays.emplace_back(std::move(tensor), model->context());
-    NDArrayHandle* list = Reply().keep(std::vector<NDArrayHandle>(arrays.size()));
-    std::ranges::copy(issue_arrays(arrays), list);
-    result = list;
+    Reply reply;
+    result = issue_arrays(arrays, reply);
     count = static_cast<uint32_t>(arrays.size());
   });
 }

@@ -47,7 +47,7 @@ constexpr LibFeature features[] = {
     {"PROFILER", true},
     {"DIST_KVSTORE", false},
     {"CXX14", true},
-    {"INT64_TENSOR_SIZE", false},
+    {"INT64_TENSOR_SIZE", true},
     {"SIGNAL_HANDLER", false},
     {"DEBUG", false},
     {"TVM_OP", false},

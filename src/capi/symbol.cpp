@@ -12,6 +12,7 @@
 #include "symbol/graph_json.h"
 #include "symbol/graph_text.h"
 #include "symbol/rewrite.h"
+#include "symbol/subgraph.h"
 
 namespace ebb::capi {
 namespace {
@@ -23,10 +24,10 @@ int make_symbol(SymbolHandle* out, FunctionRef<Symbol()> make, Caller caller = {
   });
 }
 
-Arguments arguments_of(uint32_t count, const char* const* keys, const SymbolHandle* handles) {
+Arguments arguments_of(const char* const* keys, std::span<const SymbolHandle> handles) {
   Arguments arguments;
-  if (keys != nullptr) arguments.keys = names_argument(keys, count, "keys");
-  for (const SymbolHandle& handle : array_argument(handles, count, "args")) {
+  if (keys != nullptr) arguments.keys = names_argument(keys, handles.size(), "keys");
+  for (const SymbolHandle& handle : handles) {
     const Symbol given = shared_symbol(handle, "args");
     const size_t at = arguments.entries.size();
     if (given.outputs.size() != 1) {
@@ -46,15 +47,24 @@ std::shared_ptr<Node> copy_of_sole_node(const Symbol& symbol) {
 }
 
 // Nodes are never given other inputs, so the handle moves on to new ones.
-void compose(Handle handle, std::string_view name, const Arguments& arguments) {
+void compose(Handle handle, std::string_view name, const char* const* keys,
+             std::span<const SymbolHandle> handles) {
   const auto object = find<SymbolObject>(handle, "sym");
   const Symbol before = shared_symbol(handle, "sym");
   require(!before.outputs.empty(), "the symbol has no outputs, so it cannot be composed");
   const std::shared_ptr<Node> node = copy_of_sole_node(before);
   const bool is_operator = node && is_unapplied(*node);
+  const size_t graph_count = is_operator ? node->operation->op().subgraph_count : 0;
+  require(graph_count == 0 || (keys == nullptr && handles.size() >= graph_count),
+          "the operator takes {} graphs and then its inputs, all by position", graph_count);
+  const Arguments arguments = arguments_of(keys, handles.subspan(graph_count));
   if (is_operator) {
     if (!name.empty()) node->name = name;
-    set_input_count(*node, arguments.entries.size());
+    set_input_count(*node, handles.size());
+    std::vector<Symbol> graphs;
+    for (const SymbolHandle& graph : handles.first(graph_count))
+      graphs.push_back(symbol_argument(graph, "args"));
+    if (!graphs.empty()) attach_subgraphs(*node, graphs);
   }
   const auto lock = lock_symbols();
   if (is_operator) {
@@ -101,8 +111,8 @@ int MXGenAtomicSymbolFromSymbol(SymbolHandle sym_handle, SymbolHandle* ret_sym_h
 int MXSymbolCompose(SymbolHandle sym, const char* name, uint32_t num_args, const char** keys,
                     SymbolHandle* args) {
   return guarded([&] {
-    compose(sym, name != nullptr ? string_argument(name, limits::name_bytes, "name") : "",
-            arguments_of(num_args, keys, args));
+    compose(sym, name != nullptr ? string_argument(name, limits::name_bytes, "name") : "", keys,
+            array_argument(args, num_args, "args"));
   });
 }
 

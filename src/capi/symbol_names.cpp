@@ -10,6 +10,7 @@
 #include "capi/shared_symbol.h"
 #include "symbol/attributes.h"
 #include "symbol/compose.h"
+#include "symbol/subgraph.h"
 
 namespace ebb::capi {
 namespace {
@@ -159,6 +160,20 @@ int MXSymbolGetInputSymbols(SymbolHandle sym, SymbolHandle** inputs, int* input_
       return read;
     });
     size = static_cast<int>(hand_out(variables, result));
+  });
+}
+
+int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle** inputs, int* input_size) {
+  return guarded([&] {
+    int& size = result_argument(input_size, "input_size");
+    SymbolHandle*& result = result_argument(inputs, "inputs");
+    const auto object = find<SymbolObject>(sym, "sym");
+    Symbol symbol = shared_symbol(sym, "sym");
+    auto lock = lock_symbols();
+    const std::vector<Entry> cut = cut_subgraph(symbol);
+    std::swap(object->symbol, symbol);
+    lock.unlock();
+    size = static_cast<int>(hand_out(cut, result));
   });
 }
 

@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/immortal.h"
+#include "base/setting.h"
 #include "gpu/gpu.h"
 #include "gpu/janitor.h"
-#include "gpu/shared_library.h"
 
 namespace ebb::gpu {
 namespace {

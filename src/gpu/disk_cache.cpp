@@ -12,8 +12,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/setting.h"
 #include "base/text.h"
-#include "gpu/shared_library.h"
 
 namespace ebb::gpu {
 namespace {

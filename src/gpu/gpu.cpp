@@ -1,8 +1,8 @@
 #include "gpu/gpu.h"
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "gpu/disk_cache.h"
-#include "gpu/shared_library.h"
 
 namespace ebb::gpu {
 namespace {

@@ -33,6 +33,7 @@ template <> inline constexpr const char* type_name<std::optional<int>> = "int or
 template <> inline constexpr const char* type_name<std::optional<int64_t>> = "long or None";
 template <> inline constexpr const char* type_name<std::optional<double>> = "float or None";
 template <> inline constexpr const char* type_name<std::optional<Dims>> = "Shape or None";
+template <> inline constexpr const char* type_name<std::optional<Reals>> = "tuple of <float>";
 // clang-format on
 
 template <class Field>
@@ -137,6 +138,25 @@ class Definition {
     return *this;
   }
 
+  // The same where the parameters decide.
+  template <class Function>
+  Definition& eager_if(Function function) {
+    op_.is_eager_with = [function = std::move(function)](const void* params) {
+      return detail::call_with<Params>(function, params);
+    };
+    return eager();
+  }
+
+  Definition& subgraphs(int count) {
+    op_.subgraph_count = count;
+    return *this;
+  }
+
+  Definition& compares_memory() {
+    op_.compares_memory = true;
+    return *this;
+  }
+
   Definition& reads_destinations() {
     op_.reads_destinations = true;
     return *this;
@@ -205,6 +225,12 @@ class Definition {
     static_assert(sizeof(Enum) == sizeof(int));
     op_.parameters.push_back(
         {name, default_text, "", std::move(choices), offset_of(field), detail::parse_choice});
+    return *this;
+  }
+
+  // For the choice that was just declared.
+  Definition& later_choices(size_t count) {
+    op_.parameters.back().later_choices = count;
     return *this;
   }
 

@@ -52,6 +52,13 @@ Dims normalize_axes(const Dims& axes, int rank) {
   return result;
 }
 
+void output_is_boolean(Inference& node) {
+  const DType given = type_or(node.output().dtype, DType::boolean);
+  if (given != DType::boolean)
+    fail(ErrorKind::type, "the result is boolean, but the array for it has type {}", given);
+  node.set_output(0, DType::boolean);
+}
+
 Dims other_axes(const Dims& axes, int rank) {
   Dims result;
   for (int axis = 0; axis < rank; ++axis) {

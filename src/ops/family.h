@@ -74,4 +74,7 @@ void output_type_is(Inference& node) {
   node.set_output(0, Type);
 }
 
+// The rule of NumPy's predicates, for which an `out` of another type is a TypeError.
+void output_is_boolean(Inference& node);
+
 }  // namespace ebb

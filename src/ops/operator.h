@@ -22,6 +22,8 @@ struct Parameter {
   std::vector<const char*> choices;    // for an enumeration, in the order of its values
   size_t offset = 0;                   // of the field in the operator's parameter struct
   void (*parse)(const Parameter& self, std::string_view text, void* field) = nullptr;
+  size_t later_choices =
+      0;  // the last ones come from MXNet 2.0: they are taken, but not listed for front ends
 };
 
 // A change to one of an operator's inputs, such as an optimizer's state.
@@ -70,6 +72,10 @@ struct Operator {
 
   // Its lowering reads elements or calls the host, so a graph that has it runs operator by operator.
   bool is_eager = false;
+  // A front end passes this many graphs before the inputs, and counts them in the count parameter.
+  int subgraph_count = 0;
+  // Given arrays, its result is whether their elements overlap, which no Value can tell.
+  bool compares_memory = false;
   bool reads_destinations = false;
   // Its result is input 0 with some elements replaced: the lowering does nothing with that input but reshape
   // it and scatter into it. So where that input is also the destination, only those elements need be touched.
@@ -84,6 +90,7 @@ struct Operator {
   std::function<void(void* params, const Attributes& attributes)> read_attributes;
   std::function<void(const void* params)> check;
   std::function<bool(const void* params, size_t input)> is_auxiliary;
+  std::function<bool(const void* params)> is_eager_with;  // narrows is_eager
   std::function<Names(const void* params)> list_inputs;
   std::function<Names(const void* params)> list_outputs;
   std::function<int(const void* params)> count_visible_outputs;
@@ -107,6 +114,9 @@ class Operation {
   int output_count() const { return output_count_; }
   // The leading outputs that a front end shows.
   int visible_output_count() const { return visible_output_count_; }
+  bool is_eager() const {
+    return op_->is_eager && (!op_->is_eager_with || op_->is_eager_with(params_.get()));
+  }
   bool is_auxiliary(size_t input) const;
   bool is_label(size_t input) const { return input < 32 && (op_->label_inputs >> input & 1U) != 0; }
 

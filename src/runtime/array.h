@@ -40,6 +40,12 @@ class Array {
   bool is_sparse() const { return storage_ != StorageType::dense; }
   bool shares_elements_with(const Array& other) const { return buffer_ == other.buffer_; }
 
+  bool overlaps(const Array& other) const {
+    return shares_elements_with(other) &&
+           std::max(first_, other.first_) <
+               std::min(first_ + shape().elements(), other.first_ + other.shape().elements());
+  }
+
   // These two keep sparse elements sparse. A value is converted to the array's storage and element type.
   Value value() const;
   void assign(const Value& value) const;

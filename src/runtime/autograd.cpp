@@ -49,6 +49,8 @@ struct Variable final : TapeLeaf {
   const Array gradient;
   const GradientRequest request;
   std::atomic<bool> fresh = false;
+  // MXNet quirk: a backward pass takes the gradient array away from a variable that wants no gradient.
+  mutable std::atomic<bool> dropped = false;
 };
 
 Variable* variable_of(const Array& array) { return dynamic_cast<Variable*>(array.history.edge.node.get()); }
@@ -102,7 +104,11 @@ void fill_attached_gradients(std::span<const Head> heads, bool retain) {
   bool found = false;
   const auto is_wanted = [&](const TapeNode& leaf) {
     const auto* variable = dynamic_cast<const Variable*>(&leaf);
-    if (variable == nullptr || variable->request == GradientRequest::none) return false;
+    if (variable == nullptr) return false;
+    if (variable->request == GradientRequest::none) {
+      if (!retain) variable->dropped = true;
+      return false;
+    }
     // Otherwise the old gradients and the new would both be held at the peak.
     if (variable->request == GradientRequest::write) variable->gradient.forget();
     found = true;
@@ -151,7 +157,7 @@ void mark_variable(Array& variable, const Array& gradient, GradientRequest reque
 
 Array gradient_of(const Array& variable) {
   const Variable* node = variable_of(variable);
-  return node != nullptr ? node->gradient : Array();
+  return node != nullptr && !node->dropped ? node->gradient : Array();
 }
 
 bool has_fresh_gradient(const Array& variable) {

@@ -9,8 +9,8 @@ namespace {
 class GraphCall final : public ArrayCall {
  public:
   GraphCall(const GraphRunner& runner, const GraphRunner::Options& options, std::span<const Array> inputs,
-            std::shared_ptr<const Symbol> symbol)
-      : symbol_(std::move(symbol)), runner_(runner), options_(options), inputs_(inputs) {}
+            autograd::CallNode::Description description)
+      : description_(std::move(description)), runner_(runner), options_(options), inputs_(inputs) {}
 
   Values compute(std::span<const Value> inputs, std::vector<Write>& writes) override {
     GraphRunner::Result result = runner_.run(inputs, options_);
@@ -24,12 +24,10 @@ class GraphCall final : public ArrayCall {
     return runner_.output_types(types, options_.training);
   }
 
-  autograd::CallNode::Description describe() const override {
-    return {.name = "a cached graph", .graph = symbol_};
-  }
+  autograd::CallNode::Description describe() const override { return description_; }
 
  private:
-  std::shared_ptr<const Symbol> symbol_;
+  autograd::CallNode::Description description_;
   const GraphRunner& runner_;
   GraphRunner::Options options_;
   std::span<const Array> inputs_;
@@ -39,6 +37,11 @@ class GraphCall final : public ArrayCall {
 
 CachedGraph::CachedGraph(const Symbol& symbol, const Attributes& flags)
     : symbol_(std::make_shared<Symbol>(symbol)), runner_(symbol) {
+  if (const std::string* given = find_attribute(flags, "inline_limit")) {
+    int64_t limit = 0;
+    parse_attribute(*given, limit);
+    is_one_node_ = std::ssize(runner_.graph().items) - std::ssize(runner_.graph().variables) > limit;
+  }
   if (const std::string* indices = find_attribute(flags, "param_indices")) {
     // A shape's parser would refuse so long a list.
     Reals numbers;
@@ -69,7 +72,8 @@ void CachedGraph::invoke(std::span<const Array> inputs, std::vector<Array>& outp
   lock.unlock();
   const Context context = inputs.empty() ? Context() : context_for_results(inputs[0]);
   outputs.resize(graph.outputs.size());
-  GraphCall(runner_, {autograd::is_training(), context, monitor.get(), false, parameters_}, inputs, symbol_)
+  GraphCall(runner_, {autograd::is_training(), context, monitor.get(), false, parameters_}, inputs,
+            {.name = "a cached graph", .graph = symbol_, .is_one_node = is_one_node_})
       .apply(inputs, outputs, context);
 }
 

@@ -11,7 +11,8 @@ namespace ebb {
 // Safe to use from any number of threads.
 class CachedGraph {
  public:
-  // Of MXNet's flags only param_indices matters: every graph is planned, and no shape is fixed.
+  // Of MXNet's flags only param_indices and inline_limit matter: every graph is planned, and no shape is
+  // fixed.
   CachedGraph(const Symbol& symbol, const Attributes& flags);
 
   // The inputs follow the symbol's variables. The outputs are as for invoke() in invoke.h.
@@ -24,6 +25,7 @@ class CachedGraph {
   std::shared_ptr<const Symbol> symbol_;
   GraphRunner runner_;
   Dims parameters_;
+  bool is_one_node_ = false;
   mutable std::mutex monitor_mutex_;
   std::shared_ptr<const GraphRunner::Monitor> monitor_;
 };

@@ -65,12 +65,6 @@ size_t bytes_beside_arena(const Plan& plan) {
   return bytes;
 }
 
-bool has_eager_operator(const Graph& graph) {
-  return std::ranges::any_of(graph.items, [](const Graph::Item& item) {
-    return item.node->operation && item.node->operation->op().is_eager;
-  });
-}
-
 }  // namespace
 
 GraphRunner::State::State(const Symbol& symbol, std::shared_ptr<ArenaPool> pool)

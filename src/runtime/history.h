@@ -23,6 +23,7 @@ class CallNode final : public TapeNode {
     const Operator* op = nullptr;  // null for a cached graph, a custom function or a gradient
     Attributes attributes;
     std::shared_ptr<const Symbol> graph;  // of a cached graph
+    bool is_one_node = false;             // a recorded symbol calls the graph, and does not hold its nodes
   };
 
   CallNode(Edges inputs, int output_count, Description description, std::vector<Blend> blends)

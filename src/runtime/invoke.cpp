@@ -7,6 +7,7 @@
 #include "runtime/autograd.h"
 #include "runtime/lazy_update.h"
 #include "runtime/shortcut.h"
+#include "trace/arrays.h"
 #include "trace/devices.h"
 
 namespace ebb {
@@ -51,6 +52,8 @@ class OperatorCall final : public ArrayCall {
 
   Values compute(std::span<const Value> inputs, std::vector<Write>& writes) override {
     const EagerTracer tracer(device_at(context_.location()), context_.generator());
+    if (operation_.op().compares_memory)
+      return {full({}, inputs_[0].overlaps(inputs_[1]) ? 1 : 0, DType::boolean)};
     std::optional<Tape> tape;
     if (any_has_edge(inputs)) tape.emplace();
     Values destinations;
@@ -73,7 +76,7 @@ class OperatorCall final : public ArrayCall {
   }
 
   TensorTypes result_types() override {
-    if (operation_.op().is_eager) {
+    if (operation_.is_eager()) {
       const auto is_known = [](const TensorType& type) {
         return type.shape.is_known() && type.dtype != DType::unknown;
       };

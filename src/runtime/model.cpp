@@ -108,11 +108,29 @@ std::vector<Value> Model::lower(std::span<const Binding> bindings, std::span<con
     if (!by_variable[variable]) by_variable[variable] = Value(weights_[variable]);
     by_node.push_back(by_variable[variable]);
   }
-  return lower_graph(graph_, by_node, has_open_shapes_ ? infer(bindings) : std::vector<TensorType>(),
-                     observer);
+  return lower_graph(graph_, by_node,
+                     has_open_shapes_ || is_eager_ ? infer(bindings) : std::vector<TensorType>(), observer);
+}
+
+std::vector<TensorType> Model::inferred_outputs(std::span<const Binding> bindings) const {
+  const std::vector<TensorType> entries = infer(bindings);
+  std::vector<TensorType> types;
+  for (const int entry : graph_.outputs) {
+    if (!entries[entry].shape.is_known()) {
+      fail(ErrorKind::not_implemented,
+           "the shape of output {} depends on the input's elements, so only an executor or a cached graph "
+           "can run it",
+           quote(output_names_[types.size()]));
+    }
+    types.push_back(entries[entry]);
+  }
+  return types;
 }
 
 std::shared_ptr<const Plan> Model::plan(std::span<const Binding> bindings) {
+  if (is_eager_)
+    fail(ErrorKind::not_implemented,
+         "the graph has no plan, since what it runs depends on the input's elements");
   return plans_.get(key_of(bindings), [&](Recorder& recorder) {
     Values inputs;
     for (const auto& [variable, shape] : bindings)

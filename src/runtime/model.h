@@ -81,6 +81,11 @@ class Model {
   std::vector<Value> lower(std::span<const Binding> bindings, std::span<const Value> bound,
                            LoweringObserver& observer) const;
 
+  // Such a graph has no plan, and runs operator by operator. Its outputs' shapes must still follow from its
+  // inputs'.
+  bool is_eager() const { return is_eager_; }
+  std::vector<TensorType> inferred_outputs(std::span<const Binding> bindings) const;
+
   // The plan's inputs are the bindings, in order.
   std::shared_ptr<const Plan> plan(std::span<const Binding> bindings);
   void discard_plan(std::span<const Binding> bindings);
@@ -110,6 +115,7 @@ class Model {
   std::vector<std::string> unused_arrays_;  // the first few, for messages
   std::vector<DType> entry_types_;
   bool has_open_shapes_;
+  bool is_eager_;
   PlanCache plans_;
   ArenaPool arenas_;
 };

@@ -57,6 +57,7 @@ Model::Model(const Symbol& symbol, const ModelSource& source)
       read_(variables_.size()),
       weights_(variables_.size()),
       has_open_shapes_(has_open_shapes(graph_)),
+      is_eager_(has_eager_operator(graph_)),
       plans_(device_at(context_.location()), graph_.items.size() - graph_.variables.size()) {
   for (const Entry& output : symbol.outputs) output_names_.push_back(output.node->output_name(output.index));
   for (size_t i = 0; i < variables_.size(); ++i)

@@ -73,8 +73,8 @@ Predictor::Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> in
   bind(inputs, parent);
   std::shared_ptr<const Plan> plan;
   try {
-    plan = model_->plan(bindings_);
-    output_types_ = plan->output_types();
+    if (!model_->is_eager()) plan = model_->plan(bindings_);
+    output_types_ = plan ? plan->output_types() : model_->inferred_outputs(bindings_);
     inputs_.resize(bindings_.size());
     for (size_t i = 0; i < contents.size(); ++i) {
       const int variable = variable_named(inputs[i].name);
@@ -86,7 +86,7 @@ Predictor::Predictor(std::shared_ptr<Model> model, std::span<const InputSpec> in
       if (!inputs_[i]) inputs_[i] = initial_contents(bindings_[i], parent);
     }
     for (const TensorType& type : output_types_) outputs_.push_back(zeros_at(location(), type));
-    model_->arenas().reserve(plan->arena_bytes(), location());
+    if (plan) model_->arenas().reserve(plan->arena_bytes(), location());
   } catch (Error& error) {
     if (plan) {
       plan.reset();
@@ -209,14 +209,14 @@ void Predictor::run_steps(PartialRun& run, size_t end, std::atomic<double>* seco
 void Predictor::forward() {
   std::unique_lock lock(mutex_);
   partial_.reset();
-  if (monitor_) return forward_monitored(lock);
+  if (monitor_ || model_->is_eager()) return forward_stepwise(lock);
   PartialRun run(model_->plan(bindings_), *model_);
   run_steps(run, run.plan->steps().size());
 }
 
 void Predictor::wait() const { device_at(location()).synchronize(); }
 
-void Predictor::forward_monitored(std::unique_lock<std::mutex>& lock) {
+void Predictor::forward_stepwise(std::unique_lock<std::mutex>& lock) {
   const std::shared_ptr<const Monitor> monitor = monitor_;
   const std::vector<Model::Binding> bindings = bindings_;
   Values inputs;
@@ -224,7 +224,7 @@ void Predictor::forward_monitored(std::unique_lock<std::mutex>& lock) {
   const GraphRunner::Monitor reporter{[&](const std::string& name, const std::string& /*op*/,
                                           const Tensor& value) { (*monitor)(name, value); },
                                       monitor_inputs_};
-  MonitorObserver observer(model_->graph(), &reporter);
+  MonitorObserver observer(model_->graph(), monitor ? &reporter : nullptr);
   lock.unlock();
 
   EagerTracer tracer(device_at(location()), model_->context().generator());
@@ -237,8 +237,8 @@ int Predictor::partial_forward(int step) {
   require(step >= 0, "the step is {}, but steps count from 0", step);
   std::unique_lock lock(mutex_);
   if (step == 0) partial_.reset();
-  if (monitor_ && !partial_) {
-    if (step == 0) forward_monitored(lock);
+  if ((monitor_ || model_->is_eager()) && !partial_) {
+    if (step == 0) forward_stepwise(lock);
     return 0;
   }
   if (!partial_) partial_.emplace(model_->plan(bindings_), *model_);

@@ -105,7 +105,7 @@ class Predictor {
   TensorType type_of(int variable) const;
   // Runs steps until `end`. These two need the mutex.
   void run_steps(PartialRun& run, size_t end, std::atomic<double>* seconds = nullptr);
-  void forward_monitored(std::unique_lock<std::mutex>& lock);
+  void forward_stepwise(std::unique_lock<std::mutex>& lock);
 
   const std::shared_ptr<Model> model_;
   std::vector<TensorType> output_types_;

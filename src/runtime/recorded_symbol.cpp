@@ -4,6 +4,7 @@
 
 #include "runtime/autograd.h"
 #include "runtime/history.h"
+#include "symbol/graph_text.h"
 
 namespace ebb::autograd {
 namespace {
@@ -39,16 +40,18 @@ class SymbolBuilder {
   void add(const CallNode& call) {
     Entries inputs;
     for (const Edge& edge : call.operands()) inputs.push_back(entry_for(edge));
-    const auto& [name, op, attributes, graph] = call.description();
+    const auto& [name, op, attributes, graph, is_one_node] = call.description();
     Entries& outputs = outputs_[&call];
-    if (graph) {
+    if (graph && !is_one_node) {
       outputs = instantiate(*graph, inputs);
       return;
     }
-    if (op == nullptr) fail(ErrorKind::not_implemented, "turning {} back into a symbol is not built", name);
+    if (op == nullptr && !graph)
+      fail(ErrorKind::not_implemented, "turning {} back into a symbol is not built", name);
     const std::shared_ptr<Node> node = make_node("node_");
     node->attributes = attributes;
-    node->operation.emplace(*op, attributes, inputs.size());
+    if (graph) node->attributes.push_back({"subgraph", write_graph_json(*graph)});
+    node->operation.emplace(graph ? *find_operator("_CachedOp") : *op, node->attributes, inputs.size());
     node->inputs = std::move(inputs);
     for (int i = 0; i < call.output_count(); ++i) outputs.push_back({node, i});
   }

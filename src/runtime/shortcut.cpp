@@ -155,7 +155,7 @@ bool run(const Plan& plan, std::span<const Array> inputs, std::vector<Array>& ou
 bool try_call(const Operator& op, const Attributes& attributes, std::span<const Array> inputs,
               std::vector<Array>& outputs, Lower lower) {
   if (inputs.empty() || inputs.size() > most_inputs || outputs.size() > 1 || op.is_eager ||
-      op.is_assignment || op.reads_destinations) {
+      op.compares_memory || op.is_assignment || op.reads_destinations) {
     return false;
   }
   if (autograd::is_recording() && (!outputs.empty() || std::ranges::any_of(inputs, autograd::has_history)))

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "symbol/subgraph.h"
 
 namespace ebb {
 namespace {
@@ -54,6 +55,7 @@ Attributes sorted_attributes(const Attributes& attributes) {
 Attributes listed_attributes(const Attributes& attributes) {
   Attributes listed;
   for (const Attribute& attribute : sorted_attributes(attributes)) {
+    if (is_subgraph_key(attribute.key)) continue;
     listed.push_back(attribute);
     const std::string& key = attribute.key;
     if (key.size() <= 4 || !key.starts_with("__") || !key.ends_with("__")) continue;

@@ -7,7 +7,9 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "symbol/graph_text.h"
 #include "symbol/json_reader.h"
+#include "symbol/subgraph.h"
 
 namespace ebb {
 namespace {
@@ -29,15 +31,55 @@ enum class Part : uint8_t {
   ignored,
 };
 
+// Writes what it is told as JSON again.
+class JsonCopier final : public JsonListener {
+ public:
+  void key(std::string_view text) override { append(json_string(text) + ": "); }
+
+  void value(JsonKind kind, std::string_view text) override {
+    if (kind == JsonKind::object || kind == JsonKind::list) {
+      append(kind == JsonKind::object ? "{" : "[");
+      closers_ += kind == JsonKind::object ? '}' : ']';
+    } else if (kind == JsonKind::word) {
+      append(text == "None" ? "null" : text == "True" ? "true" : "false");
+    } else {
+      append(kind == JsonKind::string ? json_string(text) : std::string(text));
+    }
+  }
+
+  void close() override {
+    json_ += closers_.back();
+    closers_.pop_back();
+  }
+
+  bool is_open() const { return !closers_.empty(); }
+  std::string take() { return std::exchange(json_, {}); }
+
+ private:
+  void append(std::string_view part) {
+    if (!json_.empty() && std::string_view("{[ ").find(json_.back()) == std::string_view::npos) json_ += ", ";
+    json_ += part;
+  }
+
+  std::string json_;
+  std::string closers_;
+};
+
 class GraphListener final : public JsonListener {
  public:
   void key(std::string_view text) override {
     if (text.size() > limits::name_bytes)
       fail("a key is past the limit of {}", byte_size(limits::name_bytes));
+    if (copier_.is_open()) return copier_.key(text);
     key_ = text;
   }
 
   void value(JsonKind kind, std::string_view text) override {
+    if (copier_.is_open()) return copier_.value(kind, text);
+    if (path_.back() == Part::subgraphs) {
+      require(kind == JsonKind::object, "a subgraph of node {} is not an object", file_.nodes.size() - 1);
+      return copier_.value(kind, text);
+    }
     kind_ = kind;
     text_ = text;
     const Part opened = read_value();
@@ -45,6 +87,12 @@ class GraphListener final : public JsonListener {
   }
 
   void close() override {
+    if (copier_.is_open()) {
+      copier_.close();
+      if (!copier_.is_open())
+        node().attributes.push_back({subgraph_key(node().subgraph_count++), copier_.take()});
+      return;
+    }
     const Part closed = path_.back();
     path_.pop_back();
     if (closed == Part::node) finish_node();
@@ -103,8 +151,6 @@ class GraphListener final : public JsonListener {
         last_argument_ = std::max(last_argument_, natural());
         break;
       case Part::subgraphs:
-        node().has_subgraphs = true;
-        break;
       case Part::ignored:
         break;
     }
@@ -137,7 +183,7 @@ class GraphListener final : public JsonListener {
       has_name_ = true;
     }
     if (key_ == "inputs") return start_references(node().inputs);
-    if (key_ == "subgraphs") return Part::subgraphs;
+    if (key_ == "subgraphs" && !is_null()) return expect_list(Part::subgraphs);
     if ((key_ == "param" || key_ == "attr" || key_ == "attrs") && !is_null()) {
       if (kind_ != JsonKind::object)
         fail("{} of node {} is not an object", quote(key_), file_.nodes.size() - 1);
@@ -240,6 +286,7 @@ class GraphListener final : public JsonListener {
   GraphFile::Record& node() { return file_.nodes.back(); }
 
   GraphFile file_;
+  JsonCopier copier_;
   std::vector<Part> path_{Part::outside};
   std::string key_;
   JsonKind kind_ = JsonKind::word;

@@ -21,7 +21,7 @@ struct GraphFile {
     std::string name;
     Attributes attributes;
     std::vector<Reference> inputs;
-    bool has_subgraphs = false;
+    int subgraph_count = 0;  // they are among the attributes: see subgraph.h
 
     bool is_variable() const { return op == "null"; }
     // For messages: "Convolution 'conv0'".

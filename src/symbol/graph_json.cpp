@@ -75,7 +75,8 @@ UsedGraph read_used_graph(std::string_view json) {
 }
 
 bool is_available(const Record& record) {
-  return !record.has_subgraphs && find_operator(record.op) != nullptr;
+  const Operator* op = find_operator(record.op);
+  return op != nullptr && (record.subgraph_count == 0 || op->subgraph_count > 0);
 }
 
 // What the user can do about a missing operator of a known kind.
@@ -86,7 +87,8 @@ std::string_view advice_for(const Record& record) {
   if (record.op.starts_with("_sg_") || record.op == "_TensorRT" || record.op == "_CachedOp") {
     return "The graph has subgraphs made for one back end: use the graph from before it was partitioned";
   }
-  if (record.has_subgraphs) return "Operators that hold subgraphs are not supported";
+  if (record.subgraph_count > 0)
+    return "Of the operators that hold subgraphs, only those for control flow are supported";
   if (record.op == "Custom" || record.op == "_Native" || record.op == "_NDArray") {
     return "A custom operator's code is in the program that saved the graph, and not in the file";
   }
@@ -152,7 +154,10 @@ class SymbolBuilder {
  private:
   void connect(Node& node, const Record& record) {
     const size_t given = record.inputs.size();
-    const Operation& operation = node.operation.emplace(*find_operator(record.op), node.attributes, given);
+    const Operator& op = *find_operator(record.op);
+    require(record.subgraph_count == op.subgraph_count, "it has {} subgraphs, but takes {}",
+            record.subgraph_count, op.subgraph_count);
+    const Operation& operation = node.operation.emplace(op, node.attributes, given + op.subgraph_count);
     const auto taken = static_cast<size_t>(operation.input_count());
     const bool can_complete = given > 0 && given < taken && operation.op().count_parameter == nullptr;
     if (given != taken && !can_complete) {

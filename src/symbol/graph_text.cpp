@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "ops/numpy_mode.h"
 #include "symbol/attributes.h"
+#include "symbol/graph_json.h"
+#include "symbol/subgraph.h"
 
 namespace ebb {
 namespace {
@@ -36,22 +38,6 @@ class Numbering {
   };
   std::unordered_map<const Node*, Place> places_;
 };
-
-std::string json_string(std::string_view value) {
-  std::string result = "\"";
-  for (const char c : value) {
-    constexpr std::string_view escaped = "\"\\\n\r\t";
-    constexpr std::string_view letters = "\"\\nrt";
-    if (const size_t at = escaped.find(c); at != std::string_view::npos) {
-      result += {'\\', letters[at]};
-    } else if (static_cast<unsigned char>(c) < ' ') {
-      result += text("\\u{:04x}", int{c});
-    } else {
-      result += c;
-    }
-  }
-  return result + '"';
-}
 
 // `depth` is that of the line on which the brackets open.
 std::string enclose(std::string_view brackets, const Names& parts, size_t depth, bool line_each) {
@@ -86,11 +72,14 @@ std::string json_node(const Node& node, Numbering& numbering) {
   // MXNet needs the count that our reader can do without.
   const char* count = node.operation ? node.operation->op().count_parameter : nullptr;
   if (count != nullptr && find_attribute(given, count) == nullptr) {
-    given.push_back({count, std::to_string(node.inputs.size())});
+    given.push_back({count, std::to_string(node.inputs.size() + node.operation->op().subgraph_count)});
   }
   Names attributes;
+  Names subgraphs;
   for (const auto& [key, value] : sorted_attributes(given)) {
-    attributes.push_back(json_string(key) + ": " + json_string(value));
+    // A subgraph from a file is laid out again, so that saving what was loaded gives the same text.
+    is_subgraph_key(key) ? subgraphs.push_back(write_graph_json(read_graph_json(value)))
+                         : attributes.push_back(json_string(key) + ": " + json_string(value));
   }
   if (!attributes.empty()) fields.push_back("\"attrs\": " + json_object(attributes, 3));
   Names inputs;
@@ -98,10 +87,27 @@ std::string json_node(const Node& node, Numbering& numbering) {
     inputs.push_back(json_entry(numbering, node.inputs[i], versions[i]));
   }
   fields.push_back("\"inputs\": " + json_list(inputs, 3));
+  if (!subgraphs.empty()) fields.push_back("\"subgraphs\": " + json_list(subgraphs, 3));
   return json_object(fields, 2);
 }
 
 }  // namespace
+
+std::string json_string(std::string_view value) {
+  std::string result = "\"";
+  for (const char c : value) {
+    constexpr std::string_view escaped = "\"\\\n\r\t";
+    constexpr std::string_view letters = "\"\\nrt";
+    if (const size_t at = escaped.find(c); at != std::string_view::npos) {
+      result += {'\\', letters[at]};
+    } else if (static_cast<unsigned char>(c) < ' ') {
+      result += text("\\u{:04x}", int{c});
+    } else {
+      result += c;
+    }
+  }
+  return result + '"';
+}
 
 std::string write_graph_json(const Symbol& symbol) {
   Numbering numbering;
@@ -155,7 +161,7 @@ std::string describe_graph(const Symbol& symbol) {
     }
     if (!node->attributes.empty()) listing += "Attrs:\n";
     for (const auto& [key, value] : sorted_attributes(node->attributes)) {
-      listing += text("\t{}={}\n", key, value);
+      if (!is_subgraph_key(key)) listing += text("\t{}={}\n", key, value);
     }
   }
   return listing;

@@ -13,4 +13,7 @@ std::string write_graph_json(const Symbol& symbol);
 // A listing of the nodes, for people.
 std::string describe_graph(const Symbol& symbol);
 
+// In quotes, with escapes.
+std::string json_string(std::string_view value);
+
 }  // namespace ebb

@@ -114,7 +114,7 @@ void infer_shapes(const Graph& graph, std::span<TensorType> entries) {
     operation.infer_shapes(node);
     if (!all_inputs(item, node, has_shape)) return false;
     if (operation.op().infer_shapes && all_outputs(node, has_shape)) return true;
-    if (operation.op().is_eager) return true;
+    if (operation.is_eager()) return true;
     // A source's rule leaves open what only its readers can tell, such as the batch of an initial state.
     if (item.inputs.empty() && operation.op().infer_shapes) return false;
     shapes_from_lowering(item, node);

@@ -92,6 +92,12 @@ std::vector<Value> lower_graph(const Graph& graph, std::span<const Value> variab
   return outputs;
 }
 
+bool has_eager_operator(const Graph& graph) {
+  return std::ranges::any_of(graph.items, [](const Graph::Item& item) {
+    return item.node->operation && item.node->operation->is_eager();
+  });
+}
+
 bool has_open_shapes(const Graph& graph) {
   return std::any_of(graph.items.begin(), graph.items.end(), [](const Graph::Item& item) {
     const Node& node = *item.node;

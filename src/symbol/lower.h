@@ -24,6 +24,9 @@ std::vector<Value> lower_graph(const Graph& graph, std::span<const Value> variab
                                bool training = false, std::vector<Write>* writes = nullptr,
                                bool with_storage = false);
 
+// Whether some operator reads elements, so that the graph cannot be planned.
+bool has_eager_operator(const Graph& graph);
+
 // Whether some operator without inputs leaves part of its shape to be inferred from its readers.
 bool has_open_shapes(const Graph& graph);
 

@@ -29,7 +29,7 @@ class RandomnessWatch final : public Tracer {
 Values lower_on_types(const Graph::Item& item, std::span<const TensorType> entries,
                       std::span<const Edge> edges, bool training, std::vector<Write>& writes) {
   const std::optional<Operation>& operation = item.node->operation;
-  if (!operation || operation->op().is_eager) return {};
+  if (!operation || operation->is_eager()) return {};
   Values inputs;
   for (size_t i = 0; i < item.inputs.size(); ++i) {
     if (item.inputs[i] == Graph::no_entry) {

@@ -57,7 +57,8 @@ class BackwardPass {
         before(*visit.node);
         pass_through(visit);
       }
-      if (!retain_) visit.node->release();
+      visit.node->is_kept |= retain_ && Tracer::current().is_taping();
+      if (!retain_ && !visit.node->is_kept) visit.node->release();
       visit.node.reset();
     }
   }

@@ -45,6 +45,9 @@ class TapeNode {
   // Frees what was saved, and cuts the node off from its inputs.
   virtual void release();
   bool is_released() const { return released_; }
+  // A recorded gradient leads through this node. So that differentiating it leaves the forward graph whole,
+  // as in MXNet, the node lasts as long as its values do.
+  bool is_kept = false;
 
  private:
   Edges inputs_;

@@ -153,10 +153,10 @@ def test_an_error_of_the_elements_sticks_to_the_results_until_the_next_pass():
     executor = net.simple_bind(CPU, x=(2,), at=(1,), grad_req={"x": "write"})
     executor.forward(True, at=mx.nd.array([9]))
     executor.backward()
-    with pytest.raises(IndexError, match="index 9"):
+    with pytest.raises(mx.MXNetError, match="out of range"):
         executor.grad_dict["x"].asnumpy()
     executor.forward(True, at=mx.nd.array([9]))
-    with pytest.raises(IndexError, match="index 9"):
+    with pytest.raises(mx.MXNetError, match="out of range"):
         executor.outputs[0].asnumpy()
     executor.forward(True, at=mx.nd.array([1]))
     executor.backward()

@@ -182,7 +182,7 @@ TEST(GraphJson, ExplainsQuantizedPartitionedAndCustomOperators) {
               HasSubstr("partitioned"));
   EXPECT_THAT(graph_error(graph_json({node_json("Custom", "c", "[0,0]", R"("op_type":"nms")")})),
               HasSubstr("op_type 'nms'"));
-  EXPECT_THAT(graph_error(graph_json({R"({"op":"_foreach","name":"f","subgraphs":[{"nodes":[]}]})"})),
+  EXPECT_THAT(graph_error(graph_json({R"({"op":"relu","name":"f","subgraphs":[{"nodes":[]}]})"})),
               HasSubstr("subgraphs"));
 }
 

@@ -85,6 +85,9 @@ MXNET_DLL int MXSymbolGetChildren(SymbolHandle symbol, SymbolHandle* out);
 MXNET_DLL int NNSymbolGetChildren(SymbolHandle symbol, SymbolHandle* out);
 /* One handle for each time that an operator reads a variable. */
 MXNET_DLL int MXSymbolGetInputSymbols(SymbolHandle sym, SymbolHandle** inputs, int* input_size);
+/* For control flow. Where nodes with the first output's __subgraph_name__ read other nodes, the symbol gets
+ * variables in their place. Gives one handle for each such reading, to what was read. */
+MXNET_DLL int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle** inputs, int* input_size);
 
 /* A variable is an auxiliary state if an operator writes to it, and otherwise an argument. Other functions
  * take and give them in the order of these lists. */

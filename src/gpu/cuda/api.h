@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gpu/shared_library.h"
+#include "base/shared_library.h"
 
 namespace ebb::gpu::cuda {
 

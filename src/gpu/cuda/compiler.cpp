@@ -4,11 +4,11 @@
 #include <memory>
 
 #include "base/error.h"
+#include "gpu/cuda/search.h"
 
 namespace ebb::gpu::cuda {
 
-Compiler::Compiler(int major)
-    : api_{SharedLibrary::open_nvidia(text("libnvrtc.so.{}", major), "libnvrtc-builtins.so.")} {
+Compiler::Compiler(int major) : api_{open_nvidia(text("libnvrtc.so.{}", major), "libnvrtc-builtins.so.")} {
   int count = 0;
   check(api_.nvrtcGetNumSupportedArchs(&count), "nvrtcGetNumSupportedArchs");
   architectures_.resize(static_cast<size_t>(count));

@@ -5,8 +5,10 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "gpu/cuda/compiler.h"
 #include "gpu/cuda/libraries.h"
+#include "gpu/cuda/search.h"
 #include "gpu/kernels/arguments.h"
 
 namespace ebb::gpu {
@@ -36,7 +38,7 @@ class OnDemand {
     const std::lock_guard lock(mutex_);
     for (; !api_ && tried_ < names_.size(); ++tried_) {
       try {
-        api_.emplace(Api{SharedLibrary::open_nvidia(names_[tried_], companion_)});
+        api_.emplace(Api{open_nvidia(names_[tried_], companion_)});
       } catch (const Error&) {
         continue;
       }

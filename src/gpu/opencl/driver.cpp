@@ -8,9 +8,9 @@
 #include <bit>
 
 #include "base/error.h"
+#include "base/shared_library.h"
 #include "gpu/kernels/arguments.h"
 #include "gpu/opencl/signal_keeper.h"
-#include "gpu/shared_library.h"
 
 namespace ebb::gpu {
 namespace {

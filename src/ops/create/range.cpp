@@ -47,13 +47,7 @@ Value progression(int64_t count, double start, const RangeParams& p, DType dtype
   return cast(cast(position, is_float(dtype) ? working_type(dtype) : DType::int64) * p.step + start, dtype);
 }
 
-Value arange(const RangeParams& p, const Call& call) {
-  if (p.infer_range && !p.stop) {
-    const Shape shape = call.inferred_outputs.empty() ? Shape::unknown() : call.inferred_outputs[0].shape;
-    require(shape.is_known() && shape.rank() == 1,
-            "infer_range needs the graph to decide a length, not shape {}", shape);
-    return progression(shape[0], p.start, p, p.type());
-  }
+int64_t range_length(const RangeParams& p) {
   // As in Python, a lone bound is the stop.
   const double start = p.stop ? p.start : 0;
   const double stop = p.stop.value_or(p.start);
@@ -61,7 +55,17 @@ Value arange(const RangeParams& p, const Call& call) {
   require(p.step != 0 && count <= static_cast<double>(limits::elements),
           "the range from {} to {} by {} is past the limit of {} elements", start, stop, p.step,
           limits::elements);
-  return progression(static_cast<int64_t>(std::max(count, 0.0)), start, p, p.type());
+  return static_cast<int64_t>(std::max(count, 0.0));
+}
+
+Value arange(const RangeParams& p, const Call& call) {
+  if (p.infer_range && !p.stop) {
+    const Shape shape = call.inferred_outputs.empty() ? Shape::unknown() : call.inferred_outputs[0].shape;
+    require(shape.is_known() && shape.rank() == 1,
+            "infer_range needs the graph to decide a length, not shape {}", shape);
+    return progression(shape[0], p.start, p, p.type());
+  }
+  return progression(range_length(p), p.stop ? p.start : 0, p, p.type());
 }
 
 const Registered aranges = define_each<const char*>({"_arange", "_npi_arange"}, [](const char* names) {
@@ -74,6 +78,9 @@ const Registered aranges = define_each<const char*>({"_arange", "_npi_arange"}, 
       .check([](const RangeParams& p) {
         require(p.step != 0, "step cannot be 0");
         check_repeat(p);
+      })
+      .infer([](const RangeParams& p, Inference& node) {
+        node.set_output(0, Shape{p.infer_range && !p.stop ? unknown_dim : range_length(p)});
       })
       .lower(arange);
 });

@@ -20,6 +20,14 @@ const Registered copy_to =
         .types([](Inference& node) { type_unless_given(node, node.input(0).dtype); })
         .lower([](const Call& call) { return cast(call[0], output_type(call, call[0].dtype())); });
 
+const Registered share_memory =
+    define("_npi_share_memory",
+           "Tells whether two arrays have elements in common. Values in a graph never do.")
+        .inputs("a", "b")
+        .compares_memory()
+        .types(output_type_is<DType::boolean>)
+        .lower([](const Call& /*call*/) { return full({}, 0, DType::boolean); });
+
 enum class StorageName { dense, row_sparse, csr };
 
 struct StorageParams {

@@ -122,7 +122,7 @@ const Registered predicates = define_each(predicate_table, [](const Predicate& r
   define(row.names, text("Tells whether each element is {}.", row.property))
       .inputs("x")
       .infer(same_shape)
-      .types(output_type_is<DType::boolean>)
+      .types(output_is_boolean)
       .lower([&row](const Value& x) { return cast(row.formula(as_real(x)), DType::boolean); });
 });
 
@@ -169,7 +169,7 @@ const Registered smooth_l1 =
     define<SmoothL1Params>("smooth_l1 _npx_smooth_l1",
                            "A loss that is quadratic within 1 / scalar^2 of zero, and linear outside.")
         .inputs("data")
-        .param("scalar", &SmoothL1Params::scalar)
+        .param("scalar", &SmoothL1Params::scalar, "1")
         .infer(same_shape)
         .lower([](const SmoothL1Params& p, const Value& data) {
           const Value x = as_real(data);

@@ -58,6 +58,12 @@ Value take_or_make(const DiagonalParams& p, const Value& x) {
   return x.rank() == 1 ? diagonal_matrices(x, p.offset) : take_diagonal(p, x);
 }
 
+Value legacy_diag(const DiagonalParams& p, const Value& x) {
+  Value result = take_or_make(p, x);
+  require(numpy_shapes() || result.elements() > 0, "shape {} has no diagonal {}", x.shape(), p.offset);
+  return result;
+}
+
 Value numpy_diag(const DiagonalParams& p, const Value& x) {
   require(x.rank() == 1 || x.rank() == 2, "the input must be a vector or a matrix, but has shape {}",
           x.shape());
@@ -95,7 +101,7 @@ struct Diagonal {
 
 // clang-format off
 constexpr Diagonal diagonal_table[] = {
-  {"diag", "Makes a vector a matrix's diagonal k, or takes that diagonal of two axes.", "data", "k", true, take_or_make},
+  {"diag", "Makes a vector a matrix's diagonal k, or takes that diagonal of two axes.", "data", "k", true, legacy_diag},
   {"_np_diag", "Makes a vector a matrix's diagonal k, or takes that diagonal of a matrix.", "data", "k", false, numpy_diag},
   {"_np_diagflat", "Makes all the elements a matrix's diagonal k.", "data", "k", false, make_from_all},
   {"_np_diagonal", "Takes a diagonal of two axes.", "data", "offset", true, take_diagonal},

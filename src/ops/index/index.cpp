@@ -1,11 +1,12 @@
 // Operators that read or write at positions that another array gives.
 #include "ops/family.h"
+#include "ops/guard.h"
 #include "ops/index/positions.h"
 
 namespace ebb {
 namespace {
 
-// What becomes of an index outside its axis. With `raise`, a negative one still counts from the end.
+// What becomes of an index outside its axis. With `raise`, a negative one is outside it too.
 enum class Mode { clip, wrap, raise };
 
 Value resolve(const Value& indices, int64_t extent, Mode mode) {
@@ -13,8 +14,8 @@ Value resolve(const Value& indices, int64_t extent, Mode mode) {
   const auto count = static_cast<double>(extent);
   if (mode == Mode::clip) return clamp(index, 0, count - 1);
   if (mode == Mode::wrap) return modulo(index, count);
-  // An index that stays out of range is left as it was given, for the error to show.
-  return where((index < 0) * (index >= -count), index + count, index);
+  return guarded(clamp(index, 0, count - 1), (index >= 0) * (index < count), ErrorKind::general,
+                 text("an index is out of range for an axis of extent {}", extent));
 }
 
 struct TakeParams {

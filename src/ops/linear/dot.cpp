@@ -127,6 +127,13 @@ const Registered gemm =
 const Registered numpy_dot =
     define("_np_dot _npi_dot", "Sums products over the last axis of a and the last but one of b.")
         .inputs("a", "b")
+        .infer([](Inference& node) {
+          // A weight's rows follow from the data.
+          const Shape& a = node.input(0).shape;
+          const Shape& b = node.input(1).shape;
+          if (a.rank() <= 0 || b.rank() <= 0 || b.is_known()) return;
+          node.set_input(1, b.with(std::max(b.rank() - 2, 0), a[a.rank() - 1]));
+        })
         .lower([](const Value& a, const Value& b) -> Value {
           if (a.rank() == 0 || b.rank() == 0) return a * b;
           return contract(a, b, {-1}, {b.rank() == 1 ? 0 : -2});

@@ -1,5 +1,5 @@
 // Matrix products with a symmetric, triangular or column-wise structure.
-#include "ops/family.h"
+#include "ops/linear/matrices.h"
 #include "trace/layers.h"
 
 namespace ebb {
@@ -21,8 +21,7 @@ const Registered syrk =
         .param("transpose", &ProductParams::transpose, "0")
         .param("alpha", &ProductParams::alpha, "1")
         .lower([](const ProductParams& p, const Value& a) {
-          const Value turned = swap_axes(a, -2, -1);
-          return p.scaled(p.transpose ? matmul(turned, a) : matmul(a, turned));
+          return p.scaled(p.transpose ? matmul(turned(a), a) : matmul(a, turned(a)));
         });
 
 const Registered trmm =
@@ -35,11 +34,8 @@ const Registered trmm =
         .param("alpha", &ProductParams::alpha, "1")
         .lower([](const ProductParams& p, const Value& a, const Value& b) {
           require(a.dim(-1) == a.dim(-2), "the matrices of A must be square, but its shape is {}", a.shape());
-          const Value column = iota(a.dim(-1), DType::int64);
-          const Value row = expand_dims(column, 1);
-          Value triangle = where(cast(p.lower ? column <= row : column >= row, a.dtype()), a, 0);
-          if (p.transpose) triangle = swap_axes(triangle, -2, -1);
-          return p.scaled(p.rightside ? matmul(b, triangle) : matmul(triangle, b));
+          const Value factor = p.transpose ? turned(triangle(a, p.lower)) : triangle(a, p.lower);
+          return p.scaled(p.rightside ? matmul(b, factor) : matmul(factor, b));
         });
 
 const Registered khatri_rao =

@@ -41,6 +41,7 @@ const Registered activation =
         .inputs("data")
         .choice("act_type", &ActivationParams::act_type,
                 {"relu", "sigmoid", "softrelu", "softsign", "tanh", "log_sigmoid", "mish"})
+        .later_choices(2)
         .infer(same_shape)
         .lower(activate);
 

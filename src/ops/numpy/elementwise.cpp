@@ -129,7 +129,7 @@ const Registered infinities = define_each({true, false}, [](bool positive) {
          text("Tells whether each element is {} infinity.", positive ? "plus" : "minus"))
       .inputs("x")
       .infer(same_shape)
-      .types(output_type_is<DType::boolean>)
+      .types(output_is_boolean)
       .lower([positive](const Value& x) {
         return cast(equal(cast(x, float_type(x.dtype())), positive ? infinity : -infinity), DType::boolean);
       });

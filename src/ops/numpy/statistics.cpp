@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "ops/guard.h"
-#include "ops/linear/singular.h"
+#include "ops/linear/matrices.h"
 
 namespace ebb {
 namespace {
@@ -172,7 +172,7 @@ Value matrix_norm(const NormParams& p, const Value& x, const Dims& axes) {
   if (p.is_nuclear() || std::abs(p.ord) == 2) {
     Dims order = other_axes(axes, x.rank());
     for (const int64_t axis : axes) order.push_back(axis);
-    const Value values = singular_values(transpose(x, order));
+    const Value values = decompose_singular(transpose(x, order))[1];
     return reduce(p.is_nuclear() ? Reduction::sum : extreme, values, {values.rank() - 1});
   }
   require(std::abs(p.ord) == 1 || std::isinf(p.ord), "a matrix has no norm of order {}", p.ord);

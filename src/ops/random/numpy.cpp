@@ -186,23 +186,23 @@ const Registered choice =
 
 struct MultinomialParams {
   int64_t n;
-  Reals pvals;  // empty if they are an input
+  std::optional<Reals> pvals;  // or they are an input
   std::optional<Dims> size;
 };
 
 Value draw_counts(const MultinomialParams& p, const Call& call) {
   const Value given =
-      p.pvals.empty() ? cast(stop_gradient(call[0]), DType::float64)
-                      : literal({{std::ssize(p.pvals)}, DType::float64}, {p.pvals.begin(), p.pvals.end()});
-  require(given.rank() == 1 && given.dim(0) > 0, "the probabilities must be a vector, but have shape {}",
-          given.shape());
+      !p.pvals ? cast(stop_gradient(call[0]), DType::float64)
+               : literal({{std::ssize(*p.pvals)}, DType::float64}, {p.pvals->begin(), p.pvals->end()});
+  require(given.rank() == 1, "the probabilities must be a vector, but have shape {}", given.shape());
+  const Shape shape = splice(given.shape(), 0, 0, size_or(p.size, {}));
+  if (shape.elements() == 0) return full(shape, 0, DType::int64);
   // Probabilities in float32 that add up to 1 may exceed it by their rounding.
-  const double slack = p.pvals.empty() && call[0].dtype() != DType::float64 ? 1e-6 : 1e-12;
+  const double slack = !p.pvals && call[0].dtype() != DType::float64 ? 1e-6 : 1e-12;
   const Value probabilities =
       guarded(given, sum(slice_axis(given, 0, 0, given.dim(0) - 1), {0}) <= 1 + slack, ErrorKind::general,
               "the probabilities before the last add up to more than 1");
-  return multinomial_counts(broadcast_to(probabilities, splice(given.shape(), 0, 0, size_or(p.size, {}))),
-                            p.n);
+  return multinomial_counts(broadcast_to(probabilities, shape), p.n);
 }
 
 const Registered multinomial =
@@ -211,7 +211,7 @@ const Registered multinomial =
         .param("n", &MultinomialParams::n)
         .param("pvals", &MultinomialParams::pvals, "None")
         .param("size", &MultinomialParams::size, "None")
-        .list_inputs([](const MultinomialParams& p) { return p.pvals.empty() ? Names{"a"} : Names(); })
+        .list_inputs([](const MultinomialParams& p) { return p.pvals ? Names() : Names{"a"}; })
         .check([](const MultinomialParams& p) { require(p.n >= 0, "n cannot be {}", p.n); })
         .types(output_type_is<DType::int64>)
         .lower(draw_counts);

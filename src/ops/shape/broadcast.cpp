@@ -111,6 +111,8 @@ const Registered tile =
         .inputs("data")
         .param("reps", &TileParams::reps)
         .lower([](const TileParams& p, const Value& x) {
+          require(numpy_shapes() || std::ranges::count(p.reps, 0) == 0,
+                  "reps is {}, but an extent of 0 is real only in NumPy's shape mode", p.reps);
           const size_t rank = std::max(p.reps.size(), x.shape().size());
           const auto padded = [rank](const Dims& dims) {
             return splice(dims, 0, 0, Dims(rank - dims.size(), 1));

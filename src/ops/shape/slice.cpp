@@ -9,6 +9,10 @@ struct SliceParams {
   OptionalDims begin;
   OptionalDims end;
   OptionalDims step;
+
+  AxisRange range(size_t axis, int64_t extent) const {
+    return {begin[axis], end[axis], step.empty() ? std::nullopt : step[axis], extent};
+  }
 };
 
 void check_slice(const SliceParams& p) {
@@ -25,13 +29,22 @@ Value strided_slice(const SliceParams& p, const Value& x) {
   Dims steps(x.rank(), 1);
   Shape shape = x.shape();
   for (size_t axis = 0; axis < p.begin.size(); ++axis) {
-    const AxisRange range(p.begin[axis], p.end[axis], p.step.empty() ? std::nullopt : p.step[axis],
-                          shape[axis]);
+    const AxisRange range = p.range(axis, shape[axis]);
     start[axis] = range.start;
     steps[axis] = range.step;
     shape[axis] = range.count;
   }
   return slice(x, start, steps, shape);
+}
+
+// The lowering gives the shape once the input's is known.
+void partial_slice_shape(const SliceParams& p, Inference& node) {
+  Shape shape = node.input(0).shape;
+  if (!shape.has_rank() || shape.is_known() || p.begin.size() > shape.size()) return;
+  for (size_t axis = 0; axis < p.begin.size(); ++axis) {
+    if (shape[axis] != unknown_dim) shape[axis] = p.range(axis, shape[axis]).count;
+  }
+  node.set_output(0, shape);
 }
 
 const Registered slice_operator =
@@ -42,6 +55,7 @@ const Registered slice_operator =
         .param("end", &SliceParams::end)
         .param("step", &SliceParams::step, "[]")
         .check(check_slice)
+        .infer(partial_slice_shape)
         .lower(strided_slice);
 
 struct SliceAxisParams {

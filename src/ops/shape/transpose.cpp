@@ -38,14 +38,25 @@ struct TransposeParams {
   }
 };
 
-Registered define_transpose(const char* names, const char* input, const char* default_axes) {
-  return permuting(define<TransposeParams>(names, "Puts the axes in the given order, or reverses them.")
-                       .inputs(input)
-                       .param("axes", &TransposeParams::axes, default_axes));
+void refuse_repeats(const TransposeParams& p) {
+  for (const int64_t axis : p.axes) {
+    if (std::ranges::count(p.axes, axis) > 1)
+      fail(ErrorKind::value, "axis {} is repeated in {}", axis, p.axes);
+  }
 }
 
-const Registered legacy_transpose = define_transpose("transpose", "data", "[]");
-const Registered numpy_transpose = define_transpose("_np_transpose _npi_transpose", "a", "None");
+Registered define_transpose(const char* names, const char* input, const char* default_axes,
+                            void (*check)(const TransposeParams&)) {
+  return permuting(define<TransposeParams>(names, "Puts the axes in the given order, or reverses them.")
+                       .inputs(input)
+                       .param("axes", &TransposeParams::axes, default_axes)
+                       .check(check));
+}
+
+const Registered legacy_transpose =
+    define_transpose("transpose", "data", "[]", [](const TransposeParams& /*p*/) {});
+const Registered numpy_transpose =
+    define_transpose("_np_transpose _npi_transpose", "a", "None", refuse_repeats);
 
 struct SwapParams {
   int dim1;
@@ -95,6 +106,7 @@ struct BlockParams {
   int64_t block_for(const Value& x) const {
     require(block_size > 0, "block_size must be positive, not {}", block_size);
     require(x.rank() == 4, "the input must be (batch, channels, height, width), but has shape {}", x.shape());
+    require(x.elements() > 0, "the input has shape {}, and so no elements", x.shape());
     return block_size;
   }
 };

@@ -48,7 +48,9 @@ Values correlate(const CorrelationParams& p, const Value& first, const Value& se
   for (int64_t down = -reach; down <= reach; down += p.stride2) {
     for (int64_t right = -reach; right <= reach; right += p.stride2) {
       const Value other = displaced(b, down, right);
-      planes.push_back(mean(p.is_multiply ? centre * other : abs(centre - other), {1}));
+      // MXNet quirk: where the patches agree, the distance has the slope of centre - other.
+      planes.push_back(
+          mean(p.is_multiply ? centre * other : where(centre >= other, centre - other, other - centre), {1}));
     }
   }
   const Value scores = pool(concat(planes, 1), Pooling::average, {p.kernel_size, p.kernel_size},

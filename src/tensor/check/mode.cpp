@@ -3,9 +3,9 @@
 #include <atomic>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "tensor/check/tolerance.h"
 
 namespace ebb::check {
@@ -14,18 +14,12 @@ namespace {
 constexpr int not_read = -1;
 constinit std::atomic<int> chosen = not_read;
 
-std::string_view setting(const char* name) {
-  const char* variable = std::getenv(name);
-  const std::string_view value = variable == nullptr ? "" : variable;
-  return value.substr(0, value.find_last_not_of(" \r") + 1);
-}
-
 Mode read_mode() {
-  const std::string_view own = setting("EBB_CHECK_KERNELS");
+  const std::string own = setting("EBB_CHECK_KERNELS");
   if (own == "verbose") return Mode::verbose;
   require(own.empty() || own == "0" || own == "1", "EBB_CHECK_KERNELS is {}, but must be 0, 1 or verbose",
           quote(own));
-  const std::string_view value = own.empty() ? setting("MXNET_MKLDNN_DEBUG") : own;
+  const std::string value = own.empty() ? setting("MXNET_MKLDNN_DEBUG") : own;
   return value == "1" || value == "true" ? Mode::on : Mode::off;
 }
 

@@ -1,16 +1,16 @@
-#include "gpu/shared_library.h"
+#include "gpu/cuda/search.h"
 
 #include <dlfcn.h>
 #include <glob.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
-#include "base/error.h"
+#include "base/setting.h"
+#include "base/text.h"
 
-namespace ebb::gpu {
+namespace ebb::gpu::cuda {
 namespace {
 
 using Paths = std::vector<std::string>;
@@ -72,14 +72,8 @@ Paths nvidia_folders() {
 
 }  // namespace
 
-SharedLibrary SharedLibrary::open(const std::string& file_name) {
-  if (void* handle = dlopen(file_name.c_str(), RTLD_NOW | RTLD_LOCAL)) return {handle, file_name};
-  const char* cause = dlerror();
-  fail("{}", cause != nullptr ? cause : file_name + " cannot be loaded");
-}
-
-SharedLibrary SharedLibrary::open_nvidia(const std::string& file_name, const char* companion) {
-  if (void* handle = dlopen(file_name.c_str(), RTLD_NOW | RTLD_LOCAL)) return {handle, file_name};
+SharedLibrary open_nvidia(const std::string& file_name, const char* companion) {
+  if (auto library = SharedLibrary::try_open(file_name)) return std::move(*library);
   for (const std::string& folder : nvidia_folders()) {
     for (const std::string& path : matches(text("{}/{}", folder, file_name))) {
       if (companion != nullptr) {
@@ -87,30 +81,10 @@ SharedLibrary SharedLibrary::open_nvidia(const std::string& file_name, const cha
           dlopen(other.c_str(), RTLD_LAZY | RTLD_LOCAL);
         }
       }
-      if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return {handle, file_name};
+      if (auto library = SharedLibrary::try_open(path)) return std::move(*library);
     }
   }
-  return open(file_name);
+  return SharedLibrary::open(file_name);
 }
 
-void* SharedLibrary::find(const char* name) const {
-  void* address = dlsym(handle_, name);
-  if (address == nullptr) fail("{} has no function {}", file_name_, name);
-  return address;
-}
-
-std::string setting(const char* name) {
-  const char* variable = std::getenv(name);
-  std::string value = variable == nullptr ? "" : variable;
-  value.erase(value.find_last_not_of(" \r") + 1);
-  return value.erase(0, value.find_first_not_of(' '));
-}
-
-bool flag_setting(const char* name, bool unset) {
-  const std::string value = setting(name);
-  if (value.empty()) return unset;
-  if (value != "0" && value != "1") fail("{} is {}, but must be 0 or 1", name, quote(value));
-  return value == "1";
-}
-
-}  // namespace ebb::gpu
+}  // namespace ebb::gpu::cuda
