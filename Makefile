@@ -15,7 +15,7 @@ run_tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-te
 # The AVX-512 kernels are not instrumented: see cmake/BuildTime.cmake.
 sanitized_kernels = $(if $(shell grep -m1 avx512f /proc/cpuinfo),EBB_ISA=avx2)
 
-.PHONY: all jni demo test test-python test-jvm test-watch test-gpu gpu-kit gpu-check test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo suite lint format sanitize build-sanitized install fixtures setup clean help
+.PHONY: all jni demo test test-python test-jvm test-watch test-gpu gpu-kit gpu-check test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo ecosystem suite lint format sanitize sanitize-threads fuzz build-sanitized install fixtures setup clean help
 .NOTPARALLEL:
 
 all: ## Build build/libmxnet.so and build/ebb
@@ -108,13 +108,18 @@ zoo: all ## Compare the Gluon model zoo's training with Apache MXNet's; MODELS=.
 	scripts/venv.sh mxnet $(BUILD)/venv/mxnet
 	$(BUILD)/venv/mxnet/bin/python tests/zoo/compare.py $(BUILD)/libmxnet.so $(MODELS)
 
-suite: ## Run Apache MXNet's own tests, from CHECKOUT=its source at 1.9.1; FILES=... picks some
+ecosystem: all ## Compare GluonCV, GluonNLP and GluonTS with the same on Apache MXNet; PROGRAMS=... picks some
+	@$(call install_packages,mxnet)
+	scripts/venv.sh ecosystem $(BUILD)/venv/ecosystem
+	$(BUILD)/venv/ecosystem/bin/python tests/ecosystem/compare.py $(BUILD)/libmxnet.so $(PROGRAMS)
+
+suite: ## Run Apache MXNet's own tests, from CHECKOUT=its source at 1.9.1; FILES=all, or some of them, in place of the core
 	@test -d "$(CHECKOUT)/tests/python" || { echo "Give CHECKOUT=a clone of apache/mxnet at the tag 1.9.1" >&2; exit 2; }
 	@test -f $(SHARED)/checks/suite.py || { echo "Give SHARED=the folder that holds checks/suite.py" >&2; exit 2; }
 	@$(MAKE) --no-print-directory all
 	@$(call install_packages,mxnet)
 	scripts/venv.sh suite $(BUILD)/venv/suite
-	$(BUILD)/venv/suite/bin/python $(SHARED)/checks/suite.py $(BUILD)/libmxnet.so "$(CHECKOUT)" $(or $(FILES),core)
+	$(BUILD)/venv/suite/bin/python $(SHARED)/checks/suite.py $(BUILD)/libmxnet.so "$(CHECKOUT)" $(filter-out all,$(or $(FILES),core))
 
 lint: ## Run the formatters in check mode, clang-tidy, ruff, mypy, Checkstyle and shellcheck
 	@$(call install_packages,build test jvm lint)
@@ -127,6 +132,18 @@ format: ## Format the C++, Python, Java and Scala in place
 
 sanitize: build-sanitized ## Run the C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(sanitized_kernels) UBSAN_OPTIONS=print_stacktrace=1 $(call run_tests,$(BUILD)/sanitize)
+
+sanitize-threads: ## Run the tests of threads under ThreadSanitizer
+	@$(call install_packages,build test)
+	$(call configure,$(BUILD)/threads) -DEBB_TESTS=ON -DEBB_SANITIZE=thread
+	cmake --build $(BUILD)/threads -j $(JOBS) --target capi_tests
+	$(sanitized_kernels) TSAN_OPTIONS="halt_on_error=1 die_after_fork=0" setarch -R $(BUILD)/threads/tests/capi/capi_tests --gtest_filter='Threads*'
+
+fuzz: ## Fuzz each parser for ten minutes under ASan and UBSan; SECONDS=60 PARSERS="csv npy" does less
+	@$(call install_packages,build test fuzz)
+	CC=clang-22 CXX=clang++-22 $(call configure,$(BUILD)/fuzz) -DEBB_TESTS=ON -DEBB_SANITIZE=address,undefined,fuzzer-no-link
+	cmake --build $(BUILD)/fuzz -j $(JOBS) --target fuzzer
+	scripts/fuzz.sh $(BUILD)/fuzz $(or $(SECONDS),600) $(JOBS) $(PARSERS)
 
 build-sanitized:
 	@$(call install_packages,build test)

@@ -1,4 +1,4 @@
-"""What is not built says so, and docs/missing.md lists it."""
+"""What is not built says so, and docs/compatibility.md lists it."""
 
 import ctypes
 import re
@@ -9,16 +9,17 @@ import mxnet as mx
 import pytest
 from conftest import LIBRARY, ROOT
 
-PAGE = ROOT / "docs" / "missing.md"
+PAGE = ROOT / "docs" / "compatibility.md"
 
 
 def listed():
     functions, operators = PAGE.read_text().split("## C functions")[1].split("## Operators")
-    return re.findall(r"`(\w+)`", functions), re.findall(r"`(\w+)`", operators.split("###", 1)[1])
+    first_column = "".join(re.findall(r"^\| (`[^|]*)", operators.split("## MXNet's tests")[0], re.M))
+    return re.findall(r"`(\w+)`", functions), re.findall(r"`(\w+)`", first_column)
 
 
 def test_the_page_is_current(tmp_path):
-    script = ROOT / "scripts" / "list_missing.py"
+    script = ROOT / "scripts" / "compatibility.py"
     subprocess.run([sys.executable, script, LIBRARY, "--output", tmp_path / "page.md"], check=True)
     assert PAGE.read_text() == (tmp_path / "page.md").read_text(), f"run {script} {LIBRARY}"
 
