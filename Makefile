@@ -15,7 +15,7 @@ run_tests = ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --no-te
 # The AVX-512 kernels are not instrumented: see cmake/BuildTime.cmake.
 sanitized_kernels = $(if $(shell grep -m1 avx512f /proc/cpuinfo),EBB_ISA=avx2)
 
-.PHONY: all jni demo test test-python test-jvm test-watch test-gpu gpu-kit gpu-check test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo ecosystem suite lint format sanitize sanitize-threads fuzz build-sanitized install fixtures setup clean help
+.PHONY: all jni demo test test-python test-jvm test-watch test-gpu test-mpi bench-mpi gpu-kit gpu-check test-jar soak-jvm test-wheel test-arm test-wide bench check-kernels zoo ecosystem suite lint format sanitize sanitize-threads fuzz build-sanitized install fixtures setup clean help
 .NOTPARALLEL:
 
 all: ## Build build/libmxnet.so and build/ebb
@@ -51,6 +51,18 @@ test-gpu: ## Test the GPU device without a GPU; PARTS="opencl jvm cuda oclgrind"
 	$(call configure,$(BUILD)) -DEBB_TESTS=ON
 	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb ebbnet_jni gpu_test_programs
 	scripts/test-gpu.sh $(BUILD) $(PARTS)
+
+test-mpi: ## Train on two and four MPI ranks, from Python and the JVM
+	@$(call install_packages,build test jvm mpi)
+	$(call configure,$(BUILD))
+	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebbnet_jni
+	scripts/test-mpi.sh $(BUILD)
+
+bench-mpi: all ## Measure the efficiency of two single-threaded ranks, and estimate it for more
+	@$(call install_packages,test mpi)
+	scripts/venv.sh test $(BUILD)/venv/test
+	PYTHONPATH=python:tests/python/startup MXNET_LIBRARY_PATH=$(abspath $(BUILD))/libmxnet.so \
+	  $(BUILD)/venv/test/bin/python bench/scaling.py
 
 gpu-kit: ## Build what gpu-check runs, into build/gpu-kit
 	@$(call install_packages,build test)

@@ -24,7 +24,7 @@ mapfile -t native < <(sources 'c|cpp|h|hpp')
 mapfile -t compiled < <(sources 'c|cpp')
 mapfile -t python < <(sources py)
 # Tests have no annotations.
-mapfile -t annotated < <(sources py | grep -Ev '^tests/(gpu/|python/|watch/|ecosystem/programs)')
+mapfile -t annotated < <(sources py | grep -Ev '^tests/(distributed/|gpu/|python/|watch/|ecosystem/programs)')
 mapfile -t shell < <(sources sh)
 
 if [[ $mode == format ]]; then

@@ -76,7 +76,9 @@ void init(Handle store, Strings keys, Handles values) {
 
 void push(Handle store, Strings keys, Handles values, jobject updater) {
   const Listener listener(updater);
-  Listener::finish(MXKVStorePushEx(store, keys.size(), keys.data(), values.data(), 0));
+  const int status = MXKVStorePushEx(store, keys.size(), keys.data(), values.data(), 0);
+  // A distributed store would otherwise call the updater later, when nobody listens.
+  Listener::finish(status == 0 && updater != nullptr ? MXNDArrayWaitAll() : status);
 }
 
 void pull(Handle store, Strings keys, Handles values) {

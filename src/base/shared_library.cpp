@@ -23,4 +23,11 @@ void* SharedLibrary::find(const char* name) const {
   return address;
 }
 
+void* SharedLibrary::find_variable(const char* name) const {
+  void* address = dlsym(RTLD_DEFAULT, name);
+  return address != nullptr ? address : find(name);
+}
+
+bool SharedLibrary::has(const char* name) const { return dlsym(handle_, name) != nullptr; }
+
 }  // namespace ebb

@@ -16,6 +16,9 @@ class SharedLibrary {
 
   // Fails if there is none.
   void* find(const char* name) const;
+  // The same for a variable. A program that is linked with the library has the copy that counts.
+  void* find_variable(const char* name) const;
+  bool has(const char* name) const;
 
  private:
   SharedLibrary(void* handle, std::string file) : handle_(handle), file_(std::move(file)) {}

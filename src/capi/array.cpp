@@ -2,12 +2,16 @@
 
 #include "base/limits.h"
 #include "capi/arguments.h"
+#include "runtime/deferred.h"
 
 namespace ebb::capi {
 
 Array ArrayObject::get() const {
-  const std::lock_guard lock(mutex_);
-  return array_;
+  std::unique_lock lock(mutex_);
+  Array array = array_;
+  lock.unlock();
+  deferred::finish_for(array);
+  return array;
 }
 
 void ArrayObject::set(Array array) {

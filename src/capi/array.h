@@ -16,6 +16,7 @@ class ArrayObject final : public HandleObject {
 
   explicit ArrayObject(Array array) : array_(std::move(array)) {}
 
+  // After any write that a distributed store still owes it.
   Array get() const;
   // Changes the history, or gives a handle that was none its array.
   void set(Array array);

@@ -8,6 +8,7 @@
 #include "capi/boundary.h"
 #include "capi/reply.h"
 #include "capi/symbol_object.h"
+#include "runtime/deferred.h"
 
 using namespace ebb;
 using namespace ebb::capi;
@@ -103,6 +104,7 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle* output_handles, NDA
       require_pointer(grad_handles, "grad_handles");
       require_pointer(grad_stypes, "grad_stypes");
     }
+    deferred::finish_all();
     const std::vector<Array> gradients =
         autograd::backward(arrays_argument(output_handles, num_output, "output_handles"),
                            optional_arrays_argument(ograd_handles, num_output, "ograd_handles"),

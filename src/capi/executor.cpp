@@ -9,6 +9,7 @@
 #include "capi/executor_object.h"
 #include "capi/reply.h"
 #include "capi/symbol_object.h"
+#include "runtime/deferred.h"
 #include "symbol/graph_text.h"
 #include "symbol/rewrite.h"
 
@@ -16,11 +17,15 @@ using namespace ebb;
 using namespace ebb::capi;
 
 int MXExecutorForward(ExecutorHandle handle, int is_train) {
-  return guarded([&] { find<ExecutorObject>(handle)->executor.forward(is_train != 0); });
+  return guarded([&] {
+    deferred::finish_all();
+    find<ExecutorObject>(handle)->executor.forward(is_train != 0);
+  });
 }
 
 int MXExecutorBackwardEx(ExecutorHandle handle, uint32_t len, NDArrayHandle* head_grads, int is_train) {
   return guarded([&] {
+    deferred::finish_all();
     find<ExecutorObject>(handle)->executor.backward(optional_arrays_argument(head_grads, len, "head_grads"),
                                                     is_train != 0);
   });

@@ -3,11 +3,13 @@
 
 #include "base/attribute.h"
 #include "base/limits.h"
+#include "base/setting.h"
 #include "capi/arguments.h"
 #include "capi/array.h"
 #include "capi/boundary.h"
 #include "capi/symbol_object.h"
 #include "kvstore/store.h"
+#include "runtime/deferred.h"
 
 namespace ebb::capi {
 namespace {
@@ -19,9 +21,9 @@ using kvstore::Store;
 struct StoreObject final : HandleObject {
   static constexpr HandleKind kind = HandleKind::kvstore;
 
-  explicit StoreObject(std::string type) : store(std::move(type)) {}
+  explicit StoreObject(std::string type) : store(std::make_shared<Store>(std::move(type))) {}
 
-  Store store;
+  const std::shared_ptr<Store> store;
 };
 
 Key key_argument(int key) { return key; }
@@ -43,7 +45,7 @@ template <class CKey>
 int act(Handle handle, Action action, uint32_t num, const CKey* keys, const Handle* vals,
         Caller caller = {}) {
   return guarded(
-      caller, [&] { (find<StoreObject>(handle)->store.*action)(items_argument(num, keys, vals, "vals")); });
+      caller, [&] { (*find<StoreObject>(handle)->store.*action)(items_argument(num, keys, vals, "vals")); });
 }
 
 template <class CKey>
@@ -52,8 +54,8 @@ int act_and_pull(Handle handle, Action action, uint32_t vnum, const CKey* vkeys,
   return guarded(caller, [&] {
     const auto object = find<StoreObject>(handle);
     const std::vector<Item> destinations = items_argument(onum, okeys, outs, "outs");
-    (object->store.*action)(items_argument(vnum, vkeys, vals, "vals"));
-    object->store.pull(destinations);
+    (*object->store.*action)(items_argument(vnum, vkeys, vals, "vals"));
+    object->store->pull(destinations);
   });
 }
 
@@ -61,8 +63,8 @@ template <class CKey>
 int pull_rows(Handle handle, uint32_t num, const CKey* keys, const Handle* vals, const Handle* row_ids,
               Caller caller = {}) {
   return guarded(caller, [&] {
-    find<StoreObject>(handle)->store.pull_rows(items_argument(num, keys, vals, "vals"),
-                                               arrays_argument(row_ids, num, "row_ids"));
+    find<StoreObject>(handle)->store->pull_rows(items_argument(num, keys, vals, "vals"),
+                                                arrays_argument(row_ids, num, "row_ids"));
   });
 }
 
@@ -70,12 +72,10 @@ int answer(int* ret, int value, Caller caller = {}) {
   return guarded(caller, [&] { result_argument(ret, "ret") = value; });
 }
 
-// For what a lone worker has no need to do.
+// For what only servers would need.
 int check_store(Handle handle, Caller caller = {}) {
   return guarded(caller, [&] { find<StoreObject>(handle); });
 }
-
-int answer(Handle handle, int* ret, int value) { return check_store(handle) != 0 ? -1 : answer(ret, value); }
 
 }  // namespace
 }  // namespace ebb::capi
@@ -92,11 +92,15 @@ int MXKVStoreCreate(const char* type, KVStoreHandle* out) {
 }
 
 int MXKVStoreFree(KVStoreHandle handle) {
-  return guarded([&] { free_handle(StoreObject::kind, handle); });
+  return guarded([&] {
+    free_handle(StoreObject::kind, handle);
+    // Its updater may not be called once this has returned.
+    deferred::finish_all();
+  });
 }
 
 int MXKVStoreGetType(KVStoreHandle handle, const char** type) {
-  return guarded([&] { result_argument(type, "type") = find<StoreObject>(handle)->store.type().c_str(); });
+  return guarded([&] { result_argument(type, "type") = find<StoreObject>(handle)->store->type().c_str(); });
 }
 
 int MXKVStoreInit(KVStoreHandle handle, uint32_t num, const int* keys, NDArrayHandle* vals) {
@@ -176,7 +180,7 @@ int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater, MXKVSt
   return guarded([&] {
     const auto object = find<StoreObject>(handle);
     if (str_updater == nullptr) require_pointer(updater, "updater");
-    object->store.set_updater([=](const Key& key, int number, const Array& sum, const Array& stored) {
+    object->store->set_updater([=](const Key& key, int number, const Array& sum, const Array& stored) {
       const auto* name = std::get_if<std::string>(&key);
       require(name != nullptr || updater != nullptr, "the store has no updater for keys that are numbers");
       const Array arrays[] = {sum, stored};
@@ -201,25 +205,40 @@ int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params, c
     double threshold = 0.5;
     if (const std::string* given = find_attribute(attributes, "threshold"))
       parse_attribute(*given, threshold);
-    object->store.compress_to_two_bits(threshold);
+    object->store->compress_to_two_bits(threshold);
   });
 }
 
-int MXKVStoreGetRank(KVStoreHandle handle, int* ret) { return answer(handle, ret, 0); }
-
-int MXKVStoreGetGroupSize(KVStoreHandle handle, int* ret) { return answer(handle, ret, 1); }
-
-int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int /*node_id*/, int* number, int /*timeout_sec*/) {
-  return answer(handle, number, 0);
+int MXKVStoreGetRank(KVStoreHandle handle, int* ret) {
+  return guarded([&] { result_argument(ret, "ret") = find<StoreObject>(handle)->store->rank(); });
 }
 
-int MXKVStoreIsWorkerNode(int* ret) { return answer(ret, 1); }
+int MXKVStoreGetGroupSize(KVStoreHandle handle, int* ret) {
+  return guarded([&] { result_argument(ret, "ret") = find<StoreObject>(handle)->store->worker_count(); });
+}
+
+int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int /*node_id*/, int* number, int /*timeout_sec*/) {
+  return check_store(handle) != 0 ? -1 : answer(number, 0);
+}
+
+// Front ends ask at two points. On import, a process that is no worker makes a distributed store, and so
+// learns how to launch. And given an optimizer, one that is no worker runs it itself, as each rank must, in
+// place of sending it away.
+int MXKVStoreIsWorkerNode(int* ret) {
+  return guarded([&] {
+    const std::string role = setting("DMLC_ROLE");
+    result_argument(ret, "ret") =
+        kvstore::Workers::exist() || role == "server" || role == "scheduler" ? 0 : 1;
+  });
+}
 
 int MXKVStoreIsServerNode(int* ret) { return answer(ret, 0); }
 
 int MXKVStoreIsSchedulerNode(int* ret) { return answer(ret, 0); }
 
-int MXKVStoreBarrier(KVStoreHandle handle) { return check_store(handle); }
+int MXKVStoreBarrier(KVStoreHandle handle) {
+  return guarded([&] { find<StoreObject>(handle)->store->barrier(); });
+}
 
 int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int /*barrier_before_exit*/) {
   return check_store(handle);
@@ -238,9 +257,7 @@ int MXInitPSEnv(uint32_t num_vars, const char** keys, const char** vals) {
   return guarded([&] {
     const Attributes settings = attributes_argument(keys, vals, num_vars);
     const std::string* role = find_attribute(settings, "DMLC_ROLE");
-    if (role != nullptr && *role != "worker") {
-      fail(ErrorKind::not_implemented, "the role {} needs distributed KVStores, which are not implemented",
-           quote(*role));
-    }
+    if (role != nullptr && *role != "worker")
+      kvstore::refuse_parameter_servers(text("the role {}", quote(*role)));
   });
 }

@@ -15,6 +15,7 @@
 #include "memory/slab.h"
 #include "memory/spare.h"
 #include "runtime/context.h"
+#include "runtime/deferred.h"
 
 // Frees the block that libstdc++ takes from malloc when it is loaded, for throwing when memory has run out.
 // It is there for leak checkers, and no header declares it.
@@ -79,6 +80,7 @@ int MXStorageEmptyCache(int dev_type, int dev_id) {
 
 int MXNotifyShutdown() {
   return guarded([] {
+    deferred::finish_all();
     stop_workers();
     gpu::release_unused(true);
     release_spare_memory();

@@ -8,6 +8,7 @@
 #include "capi/boundary.h"
 #include "gpu/devices.h"
 #include "ops/numpy_mode.h"
+#include "runtime/deferred.h"
 #include "runtime/history.h"
 #include "runtime/sparse_buffer.h"
 #include "trace/devices.h"
@@ -323,6 +324,7 @@ int MXNDArrayWaitToWrite(NDArrayHandle handle) { return MXNDArrayWaitToRead(hand
 
 int MXNDArrayWaitAll() {
   return guarded([] {
+    deferred::finish_all();
     gpu::synchronize();
     Array::raise_any_failure();
   });

@@ -83,8 +83,7 @@ void create(std::string domain, std::string name, Handle* out) {
 
 void require_worker(int process) {
   if (process == server_process) {
-    fail(ErrorKind::not_implemented,
-         "profiling a server needs a distributed KVStore, which is not implemented");
+    fail(ErrorKind::not_implemented, "there is no server to profile: a distributed KVStore has only workers");
   }
   require(process == worker_process, "argument 'profile_process' is {}, but must be 0 or 1", process);
 }

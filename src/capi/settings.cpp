@@ -45,7 +45,7 @@ constexpr LibFeature features[] = {
     {"OPENCV", true},
     {"CAFFE", false},
     {"PROFILER", true},
-    {"DIST_KVSTORE", false},
+    {"DIST_KVSTORE", true},
     {"CXX14", true},
     {"INT64_TENSOR_SIZE", true},
     {"SIGNAL_HANDLER", false},

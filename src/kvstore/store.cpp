@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
 
 #include "cpu/device.h"
+#include "runtime/deferred.h"
 #include "trace/arrays.h"
 #include "trace/sparse.h"
 #include "trace/tracer.h"
@@ -60,11 +60,12 @@ struct Store::Group {
 
 Store::Store(std::string type) : type_(std::move(type)) {
   for (char& letter : type_) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (has(type_, "nccl"))
+    fail(ErrorKind::not_implemented, "the KVStore type {} is not implemented. Use 'device'", quote(type_));
   // MXNet quirk: every other name means a local store.
-  if (has(type_, "dist") || has(type_, "nccl")) {
-    fail(ErrorKind::not_implemented, "the KVStore type {} is not implemented yet. Use 'local' or 'device'",
-         quote(type_));
-  }
+  if (!has(type_, "dist")) return;
+  if (has(type_, "async")) refuse_parameter_servers(text("the KVStore type {}", quote(type_)));
+  workers_.emplace();
 }
 
 void Store::check_kind(const Key& key) const {
@@ -87,7 +88,10 @@ Context Store::home_for(const Array& first) const {
 void Store::initialize(std::span<const Item> items) {
   // Arrays are read, and dropped, outside the lock: the end of a borrowed array is a callback.
   std::vector<Array> copies;
-  for (const Item& item : items) copies.emplace_back(item.array.value(), home_for(item.array));
+  for (const Item& item : items) {
+    const Value own = item.array.value();
+    copies.emplace_back(workers_ ? workers_->from_first(describe(item.key), own) : own, home_for(item.array));
+  }
   const std::scoped_lock lock(mutex_);
   std::set<Key> seen;
   for (const Item& item : items) {
@@ -129,21 +133,52 @@ std::vector<Store::Group> Store::group(std::span<const Item> items) {
 void Store::push(std::span<const Item> items) {
   std::unique_lock lock(mutex_);
   const std::vector<Group> groups = group(items);
-  const Updater updater = updater_;
   const std::optional<double> threshold = threshold_;
   lock.unlock();
   for (const auto& [key, entry, parts] : groups) {
     const Value sum = add_up(parts, entry.residuals, threshold);
-    if (updater) {
-      updater(key, entry.number, Array(sum, entry.value.context()), entry.value);
-    } else if (storage_of(sum) == entry.value.storage()) {
-      entry.value.assign(sum);
-    } else {
-      Array replacement = Array::zeros(entry.value.type(), entry.value.context(), storage_of(sum));
-      replacement.assign(sum);
-      replace(key, std::move(replacement));
-    }
+    workers_ ? push_to_all(key, sum) : apply(key, sum);
   }
+}
+
+void Store::apply(const Key& key, const Value& sum) {
+  std::unique_lock lock(mutex_);
+  const Entry entry = entry_of(key);
+  const Updater updater = updater_;
+  lock.unlock();
+  if (updater) {
+    updater(key, entry.number, Array(sum, entry.value.context()), entry.value);
+  } else if (storage_of(sum) == entry.value.storage()) {
+    entry.value.assign(sum);
+  } else {
+    Array replacement = Array::zeros(entry.value.type(), entry.value.context(), storage_of(sum));
+    replacement.assign(sum);
+    replace(key, std::move(replacement));
+  }
+}
+
+// An optimizer's settings and states are the front end's, which may change or save them between steps without
+// a word to us. So updates are not deferred past the end of a step: the push that completes the last step's
+// keys, or brings another.
+void Store::push_to_all(const Key& key, const Value& own) {
+  std::unique_lock lock(mutex_);
+  const bool repeats = this_step_.contains(key);
+  if (repeats) last_step_ = std::exchange(this_step_, {});
+  this_step_.insert(key);
+  const bool may_end_step = updater_ && (!last_step_.contains(key) || this_step_.size() >= last_step_.size());
+  lock.unlock();
+  // This bounds what is queued.
+  if (repeats) deferred::finish_all();
+  deferred::add([self = shared_from_this(), key, sum = workers_->start_sum(describe(key), own)] {
+    self->apply(key, sum());
+  });
+  if (may_end_step) deferred::finish_all();
+}
+
+void Store::barrier() const {
+  if (!workers_) return;
+  deferred::finish_all();
+  workers_->barrier();
 }
 
 void Store::replace(const Key& key, Array value) {
@@ -161,19 +196,33 @@ std::vector<Array> Store::stored_arrays(std::span<const Item> items) {
   return sources;
 }
 
-void Store::pull(std::span<const Item> items) {
+void Store::deliver(std::span<const Item> items,
+                    void (*copy)(const Array& stored, const Array& destination)) {
   const std::vector<Array> sources = stored_arrays(items);
   for (size_t i = 0; i < items.size(); ++i) {
-    if (!items[i].array.is_sparse()) items[i].array.write(sources[i].read());
+    const Item& item = items[i];
+    if (workers_ && deferred::has_work()) {
+      deferred::add(
+          [self = shared_from_this(), item, copy] { copy(self->stored_arrays({&item, 1})[0], item.array); },
+          {&item.array, 1});
+    } else {
+      copy(sources[i], item.array);
+    }
   }
 }
 
+void Store::pull(std::span<const Item> items) {
+  deliver(items, [](const Array& stored, const Array& destination) {
+    if (!destination.is_sparse()) destination.write(stored.read());
+  });
+}
+
 void Store::pull_with_sparse(std::span<const Item> items) {
-  const std::vector<Array> sources = stored_arrays(items);
-  for (size_t i = 0; i < items.size(); ++i) items[i].array.assign(sources[i].value());
+  deliver(items, [](const Array& stored, const Array& destination) { destination.assign(stored.value()); });
 }
 
 void Store::pull_rows(std::span<const Item> items, std::span<const Array> rows) {
+  deferred::finish_all();
   const std::vector<Array> sources = stored_arrays(items);
   const EagerTracer tracer(cpu_device());
   std::vector<IndexList> lists;
@@ -195,6 +244,7 @@ void Store::pull_rows(std::span<const Item> items, std::span<const Array> rows) 
 }
 
 void Store::set_updater(Updater updater) {
+  deferred::finish_all();
   const std::scoped_lock lock(mutex_);
   updater_ = std::move(updater);
 }
@@ -203,7 +253,7 @@ void Store::compress_to_two_bits(double threshold) {
   require(threshold > 0, "the threshold of gradient compression is {}, but must be positive", threshold);
   const std::scoped_lock lock(mutex_);
   // MXNet quirk: other stores accept the setting and ignore it.
-  if (has(type_, "device")) threshold_ = threshold;
+  if (has(type_, "device") || workers_) threshold_ = threshold;
 }
 
 }  // namespace ebb::kvstore

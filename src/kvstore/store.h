@@ -1,15 +1,17 @@
-// MXNet's KVStore within one process: it sums gradients, and may apply an optimizer to the weights it holds.
+// MXNet's KVStore: it sums gradients, and may apply an optimizer to the weights it holds.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "kvstore/workers.h"
 #include "runtime/array.h"
 
 namespace ebb::kvstore {
@@ -24,13 +26,16 @@ struct Item {
 // Changes `stored` in place. For a key that is a string, `number` counts the keys that came before it.
 using Updater = std::function<void(const Key& key, int number, const Array& sum, const Array& stored)>;
 
-// Any thread may call any function. Each checks all of its items before it changes anything.
-class Store {
+// Any thread may call any function. Each checks all of its items before it changes anything. A distributed
+// store defers the work of a push, and of a pull after it, as runtime/deferred.h describes.
+class Store : public std::enable_shared_from_this<Store> {
  public:
-  // Fails for a type that needs other processes.
   explicit Store(std::string type);
 
   const std::string& type() const { return type_; }
+  int rank() const { return workers_ ? workers_->rank() : 0; }
+  int worker_count() const { return workers_ ? workers_->count() : 1; }
+  void barrier() const;
 
   void initialize(std::span<const Item> items);
   // A key may come several times, once for each copy of a model.
@@ -55,6 +60,10 @@ class Store {
   struct Group;
 
   std::vector<Array> stored_arrays(std::span<const Item> items);
+  void apply(const Key& key, const Value& sum);
+  void push_to_all(const Key& key, const Value& own);
+  // `copy` is given each item's stored array and its destination.
+  void deliver(std::span<const Item> items, void (*copy)(const Array& stored, const Array& destination));
   void replace(const Key& key, Array value);
 
   // These need the lock.
@@ -69,6 +78,9 @@ class Store {
   std::map<Key, Entry> entries_;
   Updater updater_;
   std::optional<double> threshold_;
+  std::optional<Workers> workers_;
+  std::set<Key> last_step_;  // the keys that were pushed in it
+  std::set<Key> this_step_;
 };
 
 }  // namespace ebb::kvstore

@@ -45,6 +45,7 @@ struct Array::Buffer {
   std::unique_ptr<SparseBuffer> sparse;  // in place of the two above
   std::shared_ptr<Failure> failure;
   std::atomic<bool> has_ever_failed = false;  // spares most arrays the lock
+  std::atomic<uint64_t> last_deferred_write = 0;
 };
 
 namespace {
@@ -239,6 +240,8 @@ void Array::move_to(std::shared_ptr<Storage> storage) const {
   }
   buffer_->tensor = std::move(moved);
 }
+
+std::atomic<uint64_t>& Array::last_deferred_write() const { return buffer_->last_deferred_write; }
 
 bool Array::is_whole() const { return is_sparse() || shape().elements() == buffer_->elements; }
 

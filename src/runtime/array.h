@@ -87,6 +87,9 @@ class Array {
   // Raises the oldest failure that nobody has seen, and forgets the others.
   static void raise_any_failure();
 
+  // For deferred.h.
+  std::atomic<uint64_t>& last_deferred_write() const;
+
   // Where autograd last saw the array. Each copy has its own.
   struct History {
     Edge edge;

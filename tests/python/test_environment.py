@@ -27,7 +27,6 @@ def test_every_variable_that_is_read_is_listed():
     text = "".join(file.read_text(encoding="utf-8") for file in sources)
     read = set(re.findall(r'"((?:EBB|MXNET|OMP|DMLC)_[A-Z_]+)"', text))
     read.discard("MXNET_C_API")  # a domain of the profiler
-    read.discard("DMLC_ROLE")  # a key among the arguments of MXInitPSEnv
     assert "EBB_MEMORY_LIMIT" in read
     assert {name for name in read if f"`{name}`" not in HONOURED} == set()
 

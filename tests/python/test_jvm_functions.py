@@ -143,5 +143,5 @@ def test_a_worker_may_be_set_up_and_a_server_may_not():
     store = mx.kv.create()
     check_call(_LIB.MXInitPSEnv(1, c_str_array(["DMLC_ROLE"]), c_str_array(["worker"])))
     check_call(_LIB.MXKVStoreRunServer(store.handle, None, None))
-    with pytest.raises(NotImplementedError, match="'server' needs distributed"):
+    with pytest.raises(NotImplementedError, match="'server' needs parameter servers"):
         check_call(_LIB.MXInitPSEnv(1, c_str_array(["DMLC_ROLE"]), c_str_array(["server"])))

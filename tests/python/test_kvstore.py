@@ -77,6 +77,17 @@ def test_a_refused_call_changes_nothing():
     assert pulled(store, 0) == [1, 1]
 
 
-def test_a_distributed_store_says_that_it_is_not_built():
-    with pytest.raises(NotImplementedError, match="dist_sync"):
-        mx.kv.create("dist_sync")
+def test_an_asynchronous_store_shows_how_to_launch_a_synchronous_one():
+    with pytest.raises(NotImplementedError, match=r"'dist_async' .* mpirun -n 4 python"):
+        mx.kv.create("dist_async")
+
+
+@pytest.mark.parametrize("role", ["worker", "server", "scheduler"])
+def test_a_launch_for_parameter_servers_shows_it_too(run_python, role):
+    code = "mxnet.kv.create('dist_sync')" if role == "worker" else ""
+    assert "mpirun -n 4 python" in run_python(code, env={"DMLC_ROLE": role}, check=False).stderr
+
+
+def test_without_mpi_a_distributed_store_says_what_to_install(run_python):
+    result = run_python("mxnet.kv.create('dist_sync')", env={"EBB_MPI_LIBRARY": "libabsent.so"}, check=False)
+    assert "apt install openmpi-bin" in result.stderr

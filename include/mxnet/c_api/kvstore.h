@@ -10,14 +10,16 @@
 extern "C" {
 #endif
 
-/* `type` is "local" or "device". Distributed types are not implemented. */
+/* `type` is "local", "device", "dist_sync" or "dist_device_sync". The last two wait for every rank of an MPI
+ * job. */
 MXNET_DLL int MXKVStoreCreate(const char* type, KVStoreHandle* out);
 MXNET_DLL int MXKVStoreFree(KVStoreHandle handle);
 /* The string is valid while the handle is. */
 MXNET_DLL int MXKVStoreGetType(KVStoreHandle handle, const char** type);
 
-/* A store has keys that are numbers or, through the functions that end in Ex, strings. Every call is done
- * when it returns, so `priority` has no effect. */
+/* A store has keys that are numbers or, through the functions that end in Ex, strings. Calls take effect in
+ * order, whatever their `priority`. A distributed store may finish a push or a pull later, when an array that
+ * it writes is next used. */
 MXNET_DLL int MXKVStoreInit(KVStoreHandle handle, uint32_t num, const int* keys, NDArrayHandle* vals);
 MXNET_DLL int MXKVStoreInitEx(KVStoreHandle handle, uint32_t num, const char** keys, NDArrayHandle* vals);
 /* Sums the values of each key. The sum goes to the updater, or without one replaces what is stored. */
@@ -51,18 +53,20 @@ MXNET_DLL int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t num, const i
 MXNET_DLL int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t num, const char** keys,
                                        NDArrayHandle* vals, const NDArrayHandle* row_ids, int priority);
 
-/* An updater changes `local` in place, and frees both handles. It runs on the thread that pushes. */
+/* An updater changes `local` in place, and frees both handles. It runs within the push or, on a distributed
+ * store, within the call that finishes it. */
 typedef void(MXKVStoreUpdater)(int key, NDArrayHandle recv, NDArrayHandle local, void* handle);
 typedef void(MXKVStoreStrUpdater)(const char* key, NDArrayHandle recv, NDArrayHandle local, void* handle);
 MXNET_DLL int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater, void* updater_handle);
 MXNET_DLL int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater,
                                     MXKVStoreStrUpdater str_updater, void* updater_handle);
 
-/* The parameters are "type", which must be "2bit", and "threshold". Only a "device" store compresses. */
+/* The parameters are "type", which must be "2bit", and "threshold". A "local" store does not compress. */
 MXNET_DLL int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params, const char** keys,
                                               const char** vals);
 
-/* The process is always the one worker of a group with no servers. */
+/* There are no servers. Once the process has made a distributed store, MXKVStoreIsWorkerNode gives 0, so that
+ * a front end runs the optimizer itself. */
 MXNET_DLL int MXKVStoreGetRank(KVStoreHandle handle, int* ret);
 MXNET_DLL int MXKVStoreGetGroupSize(KVStoreHandle handle, int* ret);
 MXNET_DLL int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int* number, int timeout_sec);
@@ -73,7 +77,7 @@ MXNET_DLL int MXKVStoreBarrier(KVStoreHandle handle);
 MXNET_DLL int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
 MXNET_DLL int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char* cmd_body);
 
-/* A local store has no server, so the first returns at once. The second accepts only a worker's settings. */
+/* There are no servers, so the first returns at once. The second accepts only a worker's settings. */
 typedef void(MXKVStoreServerController)(int head, const char* body, void* controller_handle);
 MXNET_DLL int MXKVStoreRunServer(KVStoreHandle handle, MXKVStoreServerController controller,
                                  void* controller_handle);

@@ -9,11 +9,13 @@
 
 #include "base/error.h"
 #include "base/shared_library.h"
+#include "base/signal_keeper.h"
 #include "gpu/kernels/arguments.h"
-#include "gpu/opencl/signal_keeper.h"
 
 namespace ebb::gpu {
 namespace {
+
+SignalKeeper keep_signals() { return SignalKeeper({"libLLVM", "libpocl"}); }
 
 #define EBB_OPENCL_FUNCTION(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.find(#name))
@@ -136,7 +138,7 @@ class OpenclSession final : public Session {
   }
 
   Program compile(const std::string& source, std::string& binary) override {
-    const SignalKeeper keeper;
+    const SignalKeeper keeper = keep_signals();
     const char* lines = source.c_str();
     cl_int status = CL_SUCCESS;
     const Owned<cl_program> program(
@@ -165,7 +167,7 @@ class OpenclSession final : public Session {
   }
 
   Program load(const std::string& binary) override {
-    const SignalKeeper keeper;
+    const SignalKeeper keeper = keep_signals();
     const size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const Owned<cl_program> program(
@@ -236,7 +238,7 @@ class OpenclAdapter final : public Adapter {
   bool is_processor() const { return (number<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0; }
 
   std::unique_ptr<Session> open() const override {
-    const SignalKeeper keeper;
+    const SignalKeeper keeper = keep_signals();
     return std::make_unique<OpenclSession>(api_, platform_, device_, options_);
   }
 
@@ -262,7 +264,7 @@ class OpenclAdapter final : public Adapter {
 }  // namespace
 
 Adapters find_opencl_devices(bool processors_too) {
-  const SignalKeeper keeper;
+  const SignalKeeper keeper = keep_signals();
   const Api api;
   std::array<cl_platform_id, 16> platforms{};
   cl_uint platform_count = 0;

@@ -4,12 +4,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 
-/** Gathers the gradients of several devices, by name. */
+/** Gathers the gradients of several devices or processes, by name. */
 public final class KVStore extends NativeObject {
   private final String type;
   private volatile Native.Listener updater;
 
-  /** Makes a store of the type {@code local} or {@code device}. */
+  /** Makes a store of the type {@code local}, {@code device}, {@code dist_sync} or {@code dist_device_sync}. The last two wait for every rank of the MPI job. */
   public KVStore(String type) {
     super(Kind.STORE, Native.createStore(type));
     this.type = type;
@@ -20,7 +20,7 @@ public final class KVStore extends NativeObject {
     return type;
   }
 
-  /** Stores the first value of a key. */
+  /** Stores the first value of a key. Among several workers, it is that of rank 0. */
   public void init(String key, NDArray value) {
     Native.initStore(this, new String[] {key}, array(List.of(value)));
   }

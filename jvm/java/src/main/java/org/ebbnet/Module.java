@@ -27,6 +27,7 @@ public final class Module extends Resource {
   private final Map<String, NDArray> gradients = new LinkedHashMap<>();
   private final Set<String> unset = new LinkedHashSet<>();
   private Executor executor;
+  private KVStore store;
   private long batchSize;
   private boolean hasGradients;
 
@@ -104,14 +105,32 @@ public final class Module extends Resource {
     hasGradients = true;
   }
 
-  /** Applies the gradients, divided by the last batch's size. */
+  /**
+   * Trains together with the other workers of a new store: takes the weights of rank 0, and from now on sums all workers' gradients. The store stays the caller's to close.
+   */
+  public synchronized Module distribute(KVStore workers) {
+    weights().forEach((name, weight) -> {
+      workers.init(name, weight);
+      workers.pull(name, List.of(weight));
+    });
+    store = workers;
+    return this;
+  }
+
+  /** Applies the gradients, divided by the last batch's size and by the number of workers. */
   public synchronized void update(Optimizer optimizer) {
     requireOpen();
     if (!hasGradients) {
       throw new IllegalStateException("there are no gradients to apply: call backward first");
     }
-    gradients.forEach(
-        (name, gradient) -> optimizer.update(name, weights.get(name), gradient, 1.0 / batchSize));
+    if (store != null) {
+      gradients.forEach((name, gradient) -> {
+        store.push(name, List.of(gradient));
+        store.pull(name, List.of(gradient));
+      });
+    }
+    double scale = 1.0 / batchSize / (store == null ? 1 : store.workers());
+    gradients.forEach((name, gradient) -> optimizer.update(name, weights.get(name), gradient, scale));
   }
 
   /**

@@ -172,17 +172,18 @@ class Module(
       resetOptimizer: Boolean = true,
       forceInit: Boolean = false
   ): Unit = if (due("initOptimizer", optimizerInitialized, forceInit)) whenReady {
-    if (kvstore != null && kvstore.contains("dist"))
-      throw new MXNetError(
-        s"the store '$kvstore' is not built for Module: it trains in one process"
-      )
+    val store = Option(kvstore).filter(_.contains("dist")).map(name => part(KVStore.create(name)))
+    for (workers <- store; name <- bound.weights.parameterNames ++ bound.weights.stateNames) {
+      workers.init(name, bound.weights.values(name).head)
+      workers.pull(name, bound.weights.values(name).toArray)
+    }
     val keys = bound.weights.parameterNames.zipWithIndex.toMap
     if (resetOptimizer) {
       optimizer.setIdx2Name(keys.map(_.swap))
-      optimizer.setRescaleGrad(1f / bound.replicas.batchSize)
+      optimizer.setRescaleGrad(1f / bound.replicas.batchSize / store.fold(1)(_.numWorkers))
     }
     // The old updater may have been lent, so the collector decides when it goes.
-    training = Module.Training(part(Optimizer.getUpdater(optimizer)), keys)
+    training = Module.Training(part(Optimizer.getUpdater(optimizer)), keys, store)
     optimizerInitialized = true
     savedStatesFile.foreach(loadOptimizerStates)
     savedStatesFile = None
@@ -217,13 +218,18 @@ class Module(
   }
 
   override def update(): Unit = whenReady {
-    val Module.Training(updater, keys) = trainer
+    val Module.Training(updater, keys, store) = trainer
     val (weights, active) = (bound.weights, bound.replicas.active)
-    for (name <- weights.parameterNames; gradients <- weights.gradients.get(name)) {
-      val weight = weights.values(name).head
-      val total =
-        ResourceScope.using()(Weights.sum(active.map(gradients)).asInContext(places.head).share())
-      try updater.update(keys(name), total, weight)
+    val learned = weights.parameterNames.filter(weights.gradients.contains)
+    def sum(name: String) = ResourceScope.using()(Weights.sum(active.map(weights.gradients(name))).asInContext(places.head).share())
+    // All are sent before the first is needed, so they travel while the updates run.
+    for (workers <- store; name <- learned) {
+      workers.push(name, active.map(weights.gradients(name)).toArray)
+      workers.pull(name, weights.gradients(name).head)
+    }
+    for (name <- learned) {
+      val total = if (store.isEmpty) sum(name) else weights.gradients(name).head.share()
+      try updater.update(keys(name), total, weights.values(name).head)
       finally total.dispose()
       weights.spread(name)
     }
@@ -320,7 +326,7 @@ object Module {
   )
 
   /** `keys` numbers the weights for the updater. */
-  private final case class Training(updater: MXKVStoreUpdater, keys: Map[String, Int])
+  private final case class Training(updater: MXKVStoreUpdater, keys: Map[String, Int], store: Option[KVStore])
 
   /** A module that has the checkpoint's parameters as soon as it is bound. */
   def loadCheckpoint(

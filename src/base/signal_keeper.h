@@ -1,19 +1,21 @@
-// Drivers that are built on LLVM install signal handlers as they start and compile. A host, above all a JVM,
-// needs its own.
+// MPI, and drivers that are built on LLVM, install signal handlers. A host, above all a JVM, needs its own.
 #pragma once
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <string_view>
+#include <vector>
 
-namespace ebb::gpu {
+namespace ebb {
 
-// Puts back each handler that such a driver has replaced during this object's life.
+// Puts back each handler that one of some libraries has replaced during this object's life.
 class SignalKeeper {
  public:
-  SignalKeeper() {
+  // Each is a part of a file's name.
+  explicit SignalKeeper(std::initializer_list<std::string_view> libraries) : libraries_(libraries) {
     for (int number = 1; number < count; ++number) sigaction(number, nullptr, &before_[number]);
   }
   SignalKeeper(const SignalKeeper&) = delete;
@@ -24,7 +26,7 @@ class SignalKeeper {
       struct sigaction now{};
       sigaction(number, nullptr, &now);
       // Another of the host's threads may have set one meanwhile.
-      if (now.sa_handler != before_[number].sa_handler && is_drivers(now))
+      if (now.sa_handler != before_[number].sa_handler && is_theirs(now))
         sigaction(number, &before_[number], nullptr);
     }
   }
@@ -32,15 +34,17 @@ class SignalKeeper {
  private:
   static constexpr int count = 32;
 
-  static bool is_drivers(const struct sigaction& action) {
+  bool is_theirs(const struct sigaction& action) const {
     Dl_info owner{};
     if (dladdr(reinterpret_cast<void*>(action.sa_handler), &owner) == 0 || owner.dli_fname == nullptr)
       return false;
     const std::string_view path = owner.dli_fname;
-    return path.find("libLLVM") != std::string_view::npos || path.find("libpocl") != std::string_view::npos;
+    return std::ranges::any_of(
+        libraries_, [&](std::string_view name) { return path.find(name) != std::string_view::npos; });
   }
 
+  std::vector<std::string_view> libraries_;
   std::array<struct sigaction, count> before_{};
 };
 
-}  // namespace ebb::gpu
+}  // namespace ebb
