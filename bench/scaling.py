@@ -81,7 +81,8 @@ def report(model: str) -> None:
     alone, together = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
     size = runs[0][0][1]
     print(
-        f"{model}: {size / 1e6:.1f} MB of gradients, {alone * 1e3:.0f} ms alone, {together * 1e3:.0f} ms on two ranks: {alone / together:.0%}"
+        f"{model}: {size / 1e6:.1f} MB of gradients,",
+        f"{alone * 1e3:.0f} ms alone, {together * 1e3:.0f} ms on two ranks: {alone / together:.0%}",
     )
     for gigabits in GIGABITS:
         estimates = (

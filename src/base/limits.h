@@ -17,5 +17,7 @@ inline constexpr size_t attribute_bytes = size_t{1} << 20;
 inline constexpr size_t name_bytes = 65'536;
 inline constexpr size_t arrays_in_file = 1'000'000;
 inline constexpr size_t plan_steps = 2'000'000;
+inline constexpr int64_t unrolled_terms = 65'536;  // a polynomial's, or the channels of an image's border
+inline constexpr int64_t image_side = 1 << 20;
 
 }  // namespace ebb::limits

@@ -49,7 +49,10 @@ int MXGetVersion(int* out) {
 }
 
 int MXGetGPUCount(int* out) {
-  return guarded([&] { result_argument(out, "out") = static_cast<int>(gpu::survey().devices.size()); });
+  return guarded([&] {
+    int& count = result_argument(out, "out");
+    count = static_cast<int>(gpu::survey().devices.size());
+  });
 }
 
 int MXGetGPUMemoryInformation(int dev, int* free_mem, int* total_mem) {

@@ -10,7 +10,7 @@ namespace ebb::gpu {
 namespace {
 
 // The files of kernels/, as cmake/GpuKernels.cmake embeds them.
-#include "gpu_kernels.inc"
+#include "gpu/kernels.inc"
 
 struct SourceRow {
   std::string_view file;

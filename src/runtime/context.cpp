@@ -12,7 +12,7 @@ namespace ebb {
 Context Context::from_code(int kind, int id) {
   const auto known = static_cast<Kind>(kind);
   require(known == Kind::cpu || known == Kind::gpu || known == Kind::pinned || known == Kind::shared,
-          "{} is not a device type", kind);
+          "'dev_type' is {}, which is not a device type", kind);
   // A negative number means the default device. Deep Java Library gives -1 for the CPU.
   id = std::max(id, 0);
   if (known == Kind::gpu) gpu::device(id);

@@ -1,4 +1,4 @@
-"""worker.py SCENARIO [ARGUMENT...]: one rank of a job, or without mpirun the single process that it must match."""
+"""worker.py SCENARIO [ARGUMENT...]: one rank of a job, or the single process that it must match."""
 
 import os
 import signal

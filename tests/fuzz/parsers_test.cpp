@@ -33,13 +33,13 @@ TEST_P(Parsers, TakeTheirSeedsAndRefuseDamageWithAnError) {
 }
 
 // Each file in findings/ once crashed or stalled the parser that its name starts with.
-TEST(Findings, AreReadOrRefused) {
+TEST(Findings, AreRefused) {
   int count = 0;
   for (const auto& file : std::filesystem::directory_iterator(EBB_SOURCE_DIR "/tests/fuzz/findings")) {
     SCOPED_TRACE(file.path());
     for (const Parser& parser : parsers()) {
       if (!file.path().filename().native().starts_with(parser.name)) continue;
-      EXPECT_NO_THROW(refusal([&] { parser.read(read_file(file.path())); }));
+      EXPECT_NE(refusal([&] { parser.read(read_file(file.path())); }), "");
       ++count;
     }
   }

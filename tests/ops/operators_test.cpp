@@ -80,8 +80,10 @@ TEST(TensorOperators, RefuseResultsPastTheSizeLimit) {
 
 TEST(TensorOperators, RaiseAnIndexErrorOutsideAnAxis) {
   const auto index_error = Throws<Error>(Property(&Error::kind, ErrorKind::index));
-  EXPECT_THAT([] { TestNode("take", "mode=raise", {{3}, {1}}).run(3); }, index_error);
-  EXPECT_THAT([] { TestNode("take", "mode=raise", {{3}, {1}}).run(-4); }, index_error);
+  // Here MXNet raises its general error, and for any negative index.
+  const auto general_error = Throws<Error>(Property(&Error::kind, ErrorKind::general));
+  EXPECT_THAT([] { TestNode("take", "mode=raise", {{3}, {1}}).run(3); }, general_error);
+  EXPECT_THAT([] { TestNode("take", "mode=raise", {{3}, {1}}).run(-1); }, general_error);
   EXPECT_THAT([] { TestNode("take", "mode=wrap", {{0}, {1}}).run(); }, index_error);
   // The point (2, 2) is outside the array, though its offset is not.
   EXPECT_THAT([] { TestNode("gather_nd", "", {{5, 2}, {2, 1}}).run(2); }, index_error);

@@ -1,6 +1,7 @@
 // Operators that resize, crop, flip and frame images. Their channels come last.
 #include <cmath>
 
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "io/image/interpolation.h"
 #include "ops/image/images.h"
@@ -146,6 +147,8 @@ int64_t source_of(int64_t position, int64_t extent, Border border) {
 Value extend(const Value& x, int axis, int64_t before, int64_t after, Border border) {
   const int64_t extent = x.dim(axis);
   require(extent > 0, "an image of shape {} has no pixels", x.shape());
+  require(before + extent + after <= limits::image_side, "a side of {} pixels is past the limit of {}",
+          before + extent + after, limits::image_side);
   std::vector<double> sources;
   for (int64_t position = -before; position < extent + after; ++position)
     sources.push_back(static_cast<double>(source_of(position, extent, border)));
@@ -154,6 +157,8 @@ Value extend(const Value& x, int axis, int64_t before, int64_t after, Border bor
 }
 
 Value frame(const BorderParams& p, const Value& x) {
+  require(x.dim(2) <= limits::unrolled_terms, "{} channels are past the limit of {}", x.dim(2),
+          limits::unrolled_terms);
   Values planes;
   for (int64_t channel = 0; channel < x.dim(2); ++channel) {
     // MXNet quirk: `value` fills only the first three channels.

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "base/limits.h"
 #include "ops/family.h"
 #include "ops/guard.h"
 
@@ -203,6 +204,8 @@ const Registered polyval =
             fail(ErrorKind::value, "the coefficients must be a vector, but have shape {}",
                  coefficients.shape());
           }
+          require(coefficients.dim(0) <= limits::unrolled_terms, "{} coefficients are past the limit of {}",
+                  coefficients.dim(0), limits::unrolled_terms);
           Expr total = full_like(x, 0);
           for (int64_t i = 0; i < coefficients.dim(0); ++i) {
             const Value term = reshape(slice_axis(coefficients, 0, i, i + 1), {});
