@@ -9,7 +9,10 @@ public final class KVStore extends NativeObject {
   private final String type;
   private volatile Native.Listener updater;
 
-  /** Makes a store of the type {@code local}, {@code device}, {@code dist_sync} or {@code dist_device_sync}. The last two wait for every rank of the MPI job. */
+  /**
+   * Makes a store of the type {@code local}, {@code device}, {@code dist_sync} or {@code
+   * dist_device_sync}. The last two wait for every rank of the MPI job.
+   */
   public KVStore(String type) {
     super(Kind.STORE, Native.createStore(type));
     this.type = type;

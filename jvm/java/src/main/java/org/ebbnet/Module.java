@@ -106,13 +106,16 @@ public final class Module extends Resource {
   }
 
   /**
-   * Trains together with the other workers of a new store: takes the weights of rank 0, and from now on sums all workers' gradients. The store stays the caller's to close.
+   * Trains together with the other workers of a new store: takes the weights of rank 0, and from
+   * now on sums all workers' gradients. The store stays the caller's to close.
    */
   public synchronized Module distribute(KVStore workers) {
-    weights().forEach((name, weight) -> {
-      workers.init(name, weight);
-      workers.pull(name, List.of(weight));
-    });
+    weights()
+        .forEach(
+            (name, weight) -> {
+              workers.init(name, weight);
+              workers.pull(name, List.of(weight));
+            });
     store = workers;
     return this;
   }
@@ -124,13 +127,15 @@ public final class Module extends Resource {
       throw new IllegalStateException("there are no gradients to apply: call backward first");
     }
     if (store != null) {
-      gradients.forEach((name, gradient) -> {
-        store.push(name, List.of(gradient));
-        store.pull(name, List.of(gradient));
-      });
+      gradients.forEach(
+          (name, gradient) -> {
+            store.push(name, List.of(gradient));
+            store.pull(name, List.of(gradient));
+          });
     }
     double scale = 1.0 / batchSize / (store == null ? 1 : store.workers());
-    gradients.forEach((name, gradient) -> optimizer.update(name, weights.get(name), gradient, scale));
+    gradients.forEach(
+        (name, gradient) -> optimizer.update(name, weights.get(name), gradient, scale));
   }
 
   /**

@@ -78,5 +78,7 @@ object KVStoreServer {
   def init(env: Map[String, String]): Unit = start()
 
   def start(dieIfOthersGoOutTimeout: Int = 0): Unit =
-    throw new MXNetError("parameter servers are not built. Use 'dist_sync', and start only the workers: mpirun -n 4 java ...")
+    throw new MXNetError(
+      "parameter servers are not built. Use 'dist_sync', and start only the workers: mpirun -n 4 java ..."
+    )
 }

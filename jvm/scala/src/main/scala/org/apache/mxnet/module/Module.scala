@@ -221,7 +221,9 @@ class Module(
     val Module.Training(updater, keys, store) = trainer
     val (weights, active) = (bound.weights, bound.replicas.active)
     val learned = weights.parameterNames.filter(weights.gradients.contains)
-    def sum(name: String) = ResourceScope.using()(Weights.sum(active.map(weights.gradients(name))).asInContext(places.head).share())
+    def sum(name: String) = ResourceScope.using()(
+      Weights.sum(active.map(weights.gradients(name))).asInContext(places.head).share()
+    )
     // All are sent before the first is needed, so they travel while the updates run.
     for (workers <- store; name <- learned) {
       workers.push(name, active.map(weights.gradients(name)).toArray)
@@ -326,7 +328,11 @@ object Module {
   )
 
   /** `keys` numbers the weights for the updater. */
-  private final case class Training(updater: MXKVStoreUpdater, keys: Map[String, Int], store: Option[KVStore])
+  private final case class Training(
+      updater: MXKVStoreUpdater,
+      keys: Map[String, Int],
+      store: Option[KVStore]
+  )
 
   /** A module that has the checkpoint's parameters as soon as it is bound. */
   def loadCheckpoint(
