@@ -123,7 +123,7 @@ zoo: all ## Compare the Gluon model zoo's training with Apache MXNet's; MODELS=.
 ecosystem: all ## Compare GluonCV, GluonNLP and GluonTS with the same on Apache MXNet; PROGRAMS=... picks some
 	@$(call install_packages,mxnet)
 	scripts/venv.sh ecosystem $(BUILD)/venv/ecosystem
-	$(BUILD)/venv/ecosystem/bin/python tests/ecosystem/compare.py $(BUILD)/libmxnet.so $(PROGRAMS)
+	$(BUILD)/venv/ecosystem/bin/python tests/ecosystem/against_mxnet.py $(BUILD)/libmxnet.so $(PROGRAMS)
 
 suite: ## Run Apache MXNet's own tests, from CHECKOUT=its source at 1.9.1; FILES=all, or some of them, in place of the core
 	@test -d "$(CHECKOUT)/tests/python" || { echo "Give CHECKOUT=a clone of apache/mxnet at the tag 1.9.1" >&2; exit 2; }

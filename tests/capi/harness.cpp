@@ -28,6 +28,8 @@ void LibraryTest::SetUp() {
   std::signal(SIGALRM, report_hang);
   alarm(watchdog_seconds);
   unsetenv("EBB_MEMORY_LIMIT");
+  // A driver keeps threads of its own once it is loaded.
+  setenv("EBB_GPU", "off", 1);
   ebbnet::set_memory_limit(0);
   threads_ = running_threads();
 }

@@ -1,4 +1,4 @@
-"""compare.py LIBRARY [PROGRAM...]: runs GluonCV, GluonNLP and GluonTS on a library and on Apache MXNet 1.9.1.
+"""against_mxnet.py LIBRARY [PROGRAM...]: runs the Gluon toolkits on a library and on MXNet 1.9.1.
 
 Each function of programs.py trains and runs a model from seeded weights, and yields arrays that must agree.
 """
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ TOLERANCE = 1e-3
 GRADIENT_TOLERANCE = 2e-2
 
 
-def run(program: str, library: str | None) -> dict[str, np.ndarray]:
+def run(program: str, library: str | None) -> dict[str, Any]:
     # MXNet's oneDNN path gets SSD's predictions wrong.
     environment = {
         **os.environ,
