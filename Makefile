@@ -145,11 +145,11 @@ format: ## Format the C++, Python, Java and Scala in place
 sanitize: build-sanitized ## Run the C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(sanitized_kernels) UBSAN_OPTIONS=print_stacktrace=1 $(call run_tests,$(BUILD)/sanitize)
 
-sanitize-threads: ## Run the tests of threads under ThreadSanitizer
+sanitize-threads: ## Run the tests of threads under ThreadSanitizer, which cannot follow those that fork
 	@$(call install_packages,build test)
 	$(call configure,$(BUILD)/threads) -DEBB_TESTS=ON -DEBB_SANITIZE=thread
 	cmake --build $(BUILD)/threads -j $(JOBS) --target capi_tests
-	$(sanitized_kernels) TSAN_OPTIONS="halt_on_error=1 die_after_fork=0" setarch -R $(BUILD)/threads/tests/capi/capi_tests --gtest_filter='Threads*'
+	$(sanitized_kernels) TSAN_OPTIONS=halt_on_error=1 setarch -R $(BUILD)/threads/tests/capi/capi_tests --gtest_filter='Threads*-*Fork*'
 
 fuzz: ## Fuzz each parser for ten minutes under ASan and UBSan; SECONDS=60 PARSERS="csv npy" does less
 	@$(call install_packages,build test fuzz)
