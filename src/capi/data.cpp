@@ -113,12 +113,10 @@ int MXDataIterGetIterInfo(DataIterCreator creator, const char** name, const char
     const data::IteratorKind& kind = kind_argument(creator);
     std::vector<std::string> names;
     std::vector<std::string> types;
-    if (kind.make_settings != nullptr) {
-      const auto settings = kind.make_settings();
-      for (const auto& parameter : settings->parameters()) {
-        names.emplace_back(parameter.name);
-        types.push_back(describe_type(parameter));
-      }
+    const auto settings = kind.make_settings();
+    for (const auto& parameter : settings->parameters()) {
+      names.emplace_back(parameter.name);
+      types.push_back(describe_type(parameter));
     }
     Reply reply;
     result_argument(name, "name") = kind.name;

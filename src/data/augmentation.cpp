@@ -4,22 +4,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "io/image/colour.h"
-#include "io/image/interpolation.h"
+#include "data/image_edits.h"
 
 namespace ebb::data {
 namespace {
 
-constexpr int automatic_method = 9;
-constexpr int random_method = 10;
 constexpr double no_size_limit = 1e10;
-
-struct Size {
-  int64_t width;
-  int64_t height;
-};
-
-Size size_of(const Image& image) { return {image.width(), image.height()}; }
 
 struct Range {
   double low;
@@ -40,10 +30,7 @@ class Geometry {
       : a_(settings), target_(target), draws_(draws) {}
 
   Image apply(Image image) {
-    if (a_.resize > 0) {
-      const int64_t shorter = std::min(image.width(), image.height());
-      image = resized(image, {image.width() * a_.resize / shorter, image.height() * a_.resize / shorter});
-    }
+    if (a_.resize > 0) image = resized(image, with_shorter_side(size_of(image), a_.resize));
     if (warps()) image = warped(image);
     if (a_.pad > 0) image = padded(image);
     if (a_.random_resized_crop) {
@@ -65,29 +52,16 @@ class Geometry {
  private:
   uint8_t fill() const { return static_cast<uint8_t>(std::clamp(a_.fill_value, 0, 255)); }
 
-  Interpolation mode_for(Size from, Size to) {
-    if (a_.inter_method == random_method)
-      return static_cast<Interpolation>(draws_.integer(0, static_cast<int>(Interpolation::lanczos)));
-    if (a_.inter_method != automatic_method) return interpolation_from_code(a_.inter_method);
-    if (to.width > from.width && to.height > from.height) return Interpolation::cubic;
-    return to.width < from.width && to.height < from.height ? Interpolation::area : Interpolation::linear;
+  Image resized(const Image& image, Size size) {
+    return data::resized(Pixels::of(image), size, a_.inter_method, draws_);
   }
-
-  Image resized(const Pixels& pixels, Size size) {
-    Image result(size.width, size.height, static_cast<int>(pixels.channels));
-    interpolate(pixels, Pixels::of(result), DType::uint8, mode_for({pixels.width, pixels.height}, size));
-    return result;
-  }
-  Image resized(const Image& image, Size size) { return resized(Pixels::of(image), size); }
 
   // Takes a rectangle from the middle or from anywhere, and brings it to the target's size.
   Image cropped(const Image& image, Size size, bool anywhere) {
     const auto place = [&](int64_t room) { return anywhere ? draws_.integer(0, room) : room / 2; };
     const int64_t top = place(image.height() - size.height);
     const int64_t left = place(image.width() - size.width);
-    return resized({reinterpret_cast<std::byte*>(image.pixel(left, top)), size.width, size.height,
-                    image.channels(), image.width() * image.channels()},
-                   target_);
+    return data::resized(part_of(image, left, top, size), target_, a_.inter_method, draws_);
   }
 
   std::optional<Size> draw_crop_size(const Image& image) {
@@ -145,27 +119,20 @@ class Geometry {
     map[2] = (width - map[0] * old_width - map[1] * old_height) / 2;
     map[5] = (height - map[3] * old_width - map[4] * old_height) / 2;
     Image result(std::llrint(std::floor(width)), std::llrint(std::floor(height)), image.channels());
-    warp(image, result, map, mode_for(size_of(image), size_of(result)), fill());
+    warp(image, result, map, mode_for(a_.inter_method, size_of(image), size_of(result), draws_), fill());
     return result;
   }
 
   Image padded(const Image& image) const {
     const int64_t margin = a_.pad;
-    Image result(image.width() + 2 * margin, image.height() + 2 * margin, image.channels());
-    std::ranges::fill(result.samples(), fill());
-    for (int64_t y = 0; y < image.height(); ++y)
-      std::copy(image.pixel(0, y), image.pixel(0, y + 1), result.pixel(margin, y + margin));
-    return result;
+    return framed(image, margin, margin, {image.width() + 2 * margin, image.height() + 2 * margin},
+                  a_.fill_value);
   }
 
   const Augmentation& a_;
   Size target_;
   Draws& draws_;
 };
-
-void round_to_bytes(const ColourSamples& image) {
-  for (float& sample : image.samples) sample = std::nearbyint(std::clamp(sample, 0.F, 255.F));
-}
 
 void jitter(const Augmentation& a, const ColourSamples& image, Draws& draws) {
   // MXNet quirk: its grey takes red for blue.
@@ -184,22 +151,13 @@ void jitter(const Augmentation& a, const ColourSamples& image, Draws& draws) {
   }
 }
 
-// The ranges count OpenCV's 8-bit units, in which a turn of hue is 180.
-void shift_hls(const Augmentation& a, const ColourSamples& image, Draws& draws) {
+void shift_at_random(const Augmentation& a, const ColourSamples& image, Draws& draws) {
   const auto draw = [&](int range) {
     const double narrow = draws.around_zero(range);
     return static_cast<float>(std::trunc((narrow + 4 * draws.around_zero(range)) / 5));
   };
-  const Hls shift = {2 * draw(a.random_h), draw(a.random_l) / 255, draw(a.random_s) / 255};
-  for (size_t at = 0; at < image.samples.size(); at += image.channels) {
-    const Hls old = to_hls(&image.samples[at]);
-    // MXNet quirk: hue stops at the ends of its range.
-    from_hls(
-        {std::clamp(old.hue + shift.hue, 0.F, 360.F), std::clamp(old.lightness + shift.lightness, 0.F, 1.F),
-         std::clamp(old.saturation + shift.saturation, 0.F, 1.F)},
-        &image.samples[at]);
-  }
-  round_to_bytes(image);
+  const std::array shifts = {draw(a.random_h), draw(a.random_l), draw(a.random_s)};
+  shift_hls(image, shifts[0], shifts[1], shifts[2]);
 }
 
 void recolour(const Augmentation& a, const Image& image, Draws& draws) {
@@ -208,7 +166,7 @@ void recolour(const Augmentation& a, const Image& image, Draws& draws) {
   std::vector<float> samples(image.samples().begin(), image.samples().end());
   const ColourSamples colours{samples, static_cast<size_t>(image.channels())};
   jitter(a, colours, draws);
-  if (shifts) shift_hls(a, colours, draws);
+  if (shifts) shift_at_random(a, colours, draws);
   if (a.pca_noise > 0) {
     Colour amounts{};
     for (float& amount : amounts) amount = static_cast<float>(draws.normal(a.pca_noise));
@@ -219,32 +177,6 @@ void recolour(const Augmentation& a, const Image& image, Draws& draws) {
 }
 
 }  // namespace
-
-Draws::Draws(uint64_t seed, uint64_t example) : state_(seed) {
-  state_ = next() + example;
-  state_ = next();
-}
-
-// SplitMix64.
-uint64_t Draws::next() {
-  uint64_t bits = state_ += 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return bits ^ (bits >> 31);
-}
-
-double Draws::real(double low, double high) {
-  return low + static_cast<double>(next() >> 11) * 0x1p-53 * (high - low);
-}
-
-int64_t Draws::integer(int64_t low, int64_t high) {
-  return low + static_cast<int64_t>(next() % static_cast<uint64_t>(high - low + 1));
-}
-
-double Draws::normal(double deviation) {
-  const double radius = std::sqrt(-2 * std::log1p(-real()));
-  return deviation * radius * std::cos(2 * std::numbers::pi * real());
-}
 
 void Augmentation::declare_in(Settings& settings) {
   settings.declare("resize", resize, "-1");
@@ -277,11 +209,7 @@ void Augmentation::declare_in(Settings& settings) {
 }
 
 void Augmentation::check() const {
-  require(inter_method == automatic_method || inter_method == random_method ||
-              (inter_method >= 0 && inter_method <= static_cast<int>(Interpolation::lanczos)),
-          "parameter 'inter_method' is {}, but must be from 0 to 4, 9 (by size) or 10 (at random)",
-          inter_method);
-  require(resize == -1 || resize > 0, "parameter 'resize' is {}, but must be positive, or -1", resize);
+  check_resizing(resize, inter_method);
   require(max_rotate_angle >= 0, "parameter 'max_rotate_angle' is {}, but must not be negative",
           max_rotate_angle);
   const bool has_crop_sizes = min_crop_size != -1 || max_crop_size != -1;

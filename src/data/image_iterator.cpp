@@ -1,4 +1,4 @@
-// ImageRecordIter and its variants for 8-bit samples.
+// ImageRecordIter and its variants for 8-bit samples and for detection.
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +8,8 @@
 #include "base/parallel.h"
 #include "cpu/device.h"
 #include "data/augmentation.h"
+#include "data/box_augmentation.h"
+#include "data/image_edits.h"
 #include "data/image_record.h"
 #include "data/kinds.h"
 #include "data/record_set.h"
@@ -43,6 +45,10 @@ struct ImageOptions {
 
   Part part;
   Augmentation augmentation;
+
+  std::optional<BoxAugmentation> boxes;  // for detection, in place of the above
+  int label_pad_width = 0;
+  double label_pad_value = 0;
 };
 
 // MXNet adds this to the seed of its shuffle.
@@ -57,6 +63,7 @@ class ImageExamples final : public Examples {
                                   : std::nullopt) {
     if (!options_.path_imglist.empty())
       listed_labels_ = read_label_list(options_.path_imglist, options_.label_width);
+    if (options_.boxes) measure_labels();
     if (options_.mean_img.empty() || options_.dtype == DType::uint8) return;
     if (access(local_path(options_.mean_img).c_str(), F_OK) != 0) save_mean_image();
     const std::string file = read_file(options_.mean_img);
@@ -88,19 +95,53 @@ class ImageExamples final : public Examples {
 
   void restart() override { records_.restart(); }
 
+  // For detection, a label starts with the image's channels, height and width, and the count of what follows.
+  TensorType label_type() const {
+    return {{options_.boxes ? 4 + int64_t{options_.label_pad_width} : options_.label_width}, DType::float32};
+  }
+
  private:
+  // Over all parts, so that every worker's labels have one shape.
+  void measure_labels() {
+    int& width = options_.label_pad_width;
+    if (width > 0) return;
+    RecordSet all(options_.path_imgrec, "", {}, std::nullopt);
+    while (const std::optional<uint64_t> position = all.next()) {
+      width = std::max(width, static_cast<int>(labels_of(ImageRecord(bytes_of(all.read(*position)))).size()));
+    }
+  }
+
   int channels() const { return static_cast<int>(options_.data_shape[0]); }
   size_t sample_count() const { return static_cast<size_t>(Shape(options_.data_shape).elements()); }
 
   void store(const ImageRecord& record, Draws& draws, Batch& batch, int64_t row) const {
-    store_row(batch.label, row, labels_of(record));
+    const std::span<const float> labels = labels_of(record);
     Image image = decode_image(record.image, {.upright = false, .grey = channels() == 1});
     require(channels() != 4 || image.channels() == 4, "data_shape asks for 4 channels, but the image has {}",
             image.channels());
-    image = options_.augmentation.apply(with_channels(std::move(image), channels()), options_.data_shape[2],
-                                        options_.data_shape[1], draws);
+    image = with_channels(std::move(image), channels());
+    const Size size{options_.data_shape[2], options_.data_shape[1]};
+    if (options_.boxes) {
+      std::vector<float> objects(labels.begin(), labels.end());
+      image = options_.boxes->apply(std::move(image), objects, size.width, size.height, draws);
+      store_row(batch.label, row, padded_label(image, objects));
+      image = framed(image, 0, 0, size, 0);
+    } else {
+      store_row(batch.label, row, labels);
+      image = options_.augmentation.apply(std::move(image), size.width, size.height, draws);
+    }
     store_row(batch.data, row, normalized(image, draws));
     batch.indices[static_cast<size_t>(row)] = record.id;
+  }
+
+  std::vector<float> padded_label(const Image& image, const std::vector<float>& objects) const {
+    require(std::ssize(objects) <= options_.label_pad_width,
+            "the record has {} labels, but label_pad_width is {}", objects.size(), options_.label_pad_width);
+    std::vector<float> label = {static_cast<float>(image.channels()), static_cast<float>(image.height()),
+                                static_cast<float>(image.width()), static_cast<float>(objects.size())};
+    label.insert(label.end(), objects.begin(), objects.end());
+    label.resize(static_cast<size_t>(label_type().shape[0]), static_cast<float>(options_.label_pad_value));
+    return label;
   }
 
   std::span<const float> labels_of(const ImageRecord& record) const {
@@ -110,7 +151,7 @@ class ImageExamples final : public Examples {
         fail("{} has no line for image {}", quote_path(options_.path_imglist), record.id);
       return found->second;
     }
-    require(std::ssize(record.labels) == options_.label_width,
+    require(options_.label_width < 0 || std::ssize(record.labels) == options_.label_width,
             "the record has {} labels, but label_width is {}", record.labels.size(), options_.label_width);
     return record.labels;
   }
@@ -152,10 +193,8 @@ class ImageExamples final : public Examples {
     ImageOptions plain = options_;
     plain.dtype = DType::uint8;
     plain.shuffle = plain.mirror = plain.rand_mirror = false;
-    const BatchFormat format{plain.batch_size,
-                             {plain.data_shape, DType::uint8},
-                             {{plain.label_width}, DType::float32},
-                             Remainder::pad};
+    const BatchFormat format{
+        plain.batch_size, {plain.data_shape, DType::uint8}, label_type(), Remainder::pad};
     const std::unique_ptr<Iterator> batches = make_batches(std::make_unique<ImageExamples>(plain), format);
     std::vector<uint64_t> totals(sample_count());
     double count = 0;
@@ -190,13 +229,13 @@ class ImageExamples final : public Examples {
 
 class ImageSettings final : public Settings {
  public:
-  explicit ImageSettings(const char* dtype) {
+  explicit ImageSettings(const char* dtype, bool detects = false) {
     ImageOptions& o = options_;
     declare("path_imglist", o.path_imglist, "");
     declare("path_imgrec", o.path_imgrec);
     declare("path_imgidx", o.path_imgidx, "");
-    declare("aug_seq", o.aug_seq, "aug_default");
-    declare("label_width", o.label_width, "1");
+    declare("aug_seq", o.aug_seq, detects ? "det_aug_default" : "aug_default");
+    declare("label_width", o.label_width, detects ? "-1" : "1");
     declare("data_shape", o.data_shape);
     o.part.declare_in(*this);
     declare("seed_aug", o.seed_aug, "None");
@@ -205,15 +244,22 @@ class ImageSettings final : public Settings {
     declare("batch_size", o.batch_size);
     declare("round_batch", o.round_batch, "1");
     declare("dtype", o.dtype, dtype);
-    o.augmentation.declare_in(*this);
-    declare("mirror", o.mirror, "0");
-    declare("rand_mirror", o.rand_mirror, "0");
+    if (detects) {
+      o.boxes.emplace().declare_in(*this);
+      declare("label_pad_width", o.label_pad_width, "0");
+      declare("label_pad_value", o.label_pad_value, "-1");
+    } else {
+      o.augmentation.declare_in(*this);
+      declare("mirror", o.mirror, "0");
+      declare("rand_mirror", o.rand_mirror, "0");
+    }
     declare("mean_img", o.mean_img, "");
     constexpr std::array means = {"mean_r", "mean_g", "mean_b", "mean_a"};
     constexpr std::array deviations = {"std_r", "std_g", "std_b", "std_a"};
     for (size_t i = 0; i < means.size(); ++i) declare(means[i], o.mean[i], "0");
     for (size_t i = 0; i < means.size(); ++i) declare(deviations[i], o.deviation[i], "1");
     declare("scale", o.scale, "1");
+    if (detects) return;
     declare("max_random_contrast", o.max_random_contrast, "0");
     declare("max_random_illumination", o.max_random_illumination, "0");
   }
@@ -225,16 +271,21 @@ class ImageSettings final : public Settings {
                 shape[2] > 0,
             "parameter 'data_shape' is {}, but must be (channels, height, width) with 1, 3 or 4 channels",
             shape);
-    require(o.label_width > 0, "parameter 'label_width' is {}, but must be positive", o.label_width);
-    require(o.aug_seq == "aug_default", "parameter 'aug_seq' is {}, but the only augmenter is 'aug_default'",
-            quote(o.aug_seq));
-    o.augmentation.check();
+    require(o.label_width > 0 || (o.boxes && o.label_width == -1),
+            "parameter 'label_width' is {}, but must be positive", o.label_width);
+    const char* augmenter = o.boxes ? "det_aug_default" : "aug_default";
+    require(o.aug_seq == augmenter, "parameter 'aug_seq' is {}, but the only augmenter is '{}'",
+            quote(o.aug_seq), augmenter);
+    o.boxes ? o.boxes->check() : o.augmentation.check();
+    // MXNet quirk: for detection, a deviation that is not positive means none.
+    if (o.boxes) std::ranges::replace_if(o.deviation, [](double deviation) { return deviation <= 0; }, 1);
     if (o.dtype == DType::unknown) o.dtype = DType::float32;
+    auto examples = std::make_unique<ImageExamples>(o);
     const BatchFormat format{o.batch_size,
                              {shape, o.dtype},
-                             {{o.label_width}, DType::float32},
+                             examples->label_type(),
                              o.round_batch ? Remainder::wrap : Remainder::pad};
-    return make_batches(std::make_unique<ImageExamples>(o), format);
+    return make_batches(std::move(examples), format);
   }
 
  private:
@@ -246,5 +297,8 @@ class ImageSettings final : public Settings {
 std::unique_ptr<Settings> image_record_settings() { return std::make_unique<ImageSettings>("float32"); }
 std::unique_ptr<Settings> uint8_image_record_settings() { return std::make_unique<ImageSettings>("uint8"); }
 std::unique_ptr<Settings> int8_image_record_settings() { return std::make_unique<ImageSettings>("int8"); }
+std::unique_ptr<Settings> detection_record_settings() {
+  return std::make_unique<ImageSettings>("float32", true);
+}
 
 }  // namespace ebb::data

@@ -40,6 +40,9 @@ std::unordered_map<uint64_t, std::vector<float>> read_label_list(const std::stri
     bool is_whole = take_number(*line, id);
     std::vector<float> labels;
     while (is_whole && std::ssize(labels) < width) is_whole = take_number(*line, labels.emplace_back());
+    for (float label = 0;
+         width < 0 && line->find('\t', 1) != std::string_view::npos && take_number(*line, label);)
+      labels.push_back(label);
     if (!is_whole)
       fail("{} must start with an image's id and {} labels, as label_width says", lines.place(), width);
     list[id] = std::move(labels);

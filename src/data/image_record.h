@@ -19,7 +19,8 @@ struct ImageRecord {
   Bytes image;
 };
 
-// Reads a .lst file, whose lines are an image's id, `width` labels and a path.
+// Reads a .lst file, whose lines are an image's id, `width` labels and a path. With a negative width, the
+// labels are all that tabs set between the two.
 std::unordered_map<uint64_t, std::vector<float>> read_label_list(const std::string& path, int width);
 
 }  // namespace ebb::data

@@ -15,7 +15,8 @@ constexpr IteratorKind kinds[] = {
     {"ImageRecordUInt8Iter_v1", "An older name of ImageRecordUInt8Iter.", uint8_image_record_settings},
     {"ImageRecordInt8Iter", "Reads augmented images from RecordIO files, as int8.",
      int8_image_record_settings},
-    {"ImageDetRecordIter", "Not implemented: use mxnet.image.ImageDetIter.", nullptr},
+    {"ImageDetRecordIter", "Reads augmented images, and the boxes of their objects, from RecordIO files.",
+     detection_record_settings},
     {"LibSVMIter", "Reads batches of CSR rows from files in LibSVM's format.", libsvm_settings},
 };
 
@@ -36,7 +37,6 @@ void Settings::read(const Attributes& attributes) {
 }
 
 std::unique_ptr<Iterator> IteratorKind::open(const Attributes& attributes) const {
-  if (make_settings == nullptr) fail(ErrorKind::not_implemented, "{} is not implemented yet", name);
   try {
     const std::unique_ptr<Settings> settings = make_settings();
     settings->read(attributes);

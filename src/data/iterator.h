@@ -66,7 +66,7 @@ class Settings {
 struct IteratorKind {
   const char* name;
   const char* summary;
-  std::unique_ptr<Settings> (*make_settings)();  // null for an iterator that is not built
+  std::unique_ptr<Settings> (*make_settings)();
 
   std::unique_ptr<Iterator> open(const Attributes& attributes) const;
 };

@@ -1,4 +1,4 @@
-// The iterators that are built.
+// Each iterator's parameters.
 #pragma once
 
 #include "data/iterator.h"
@@ -11,5 +11,6 @@ std::unique_ptr<Settings> mnist_settings();
 std::unique_ptr<Settings> image_record_settings();
 std::unique_ptr<Settings> uint8_image_record_settings();
 std::unique_ptr<Settings> int8_image_record_settings();
+std::unique_ptr<Settings> detection_record_settings();
 
 }  // namespace ebb::data
