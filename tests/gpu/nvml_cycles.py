@@ -38,9 +38,7 @@ def main():
             sys.exit(
                 f"cycle {number} left {used - start} bytes, and {processes - others} processes on the card"
             )
-    print(
-        f"100 cycles: at most {most_held >> 20} MiB while loaded, and {most_left >> 20} MiB after a free"
-    )
+    print(f"100 cycles: at most {most_held >> 20} MiB while loaded, and {most_left >> 20} MiB after a free")
     assert most_held > DRIFT, "the predictor was not on the card that NVML calls 0"
 
 

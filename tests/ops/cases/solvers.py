@@ -38,7 +38,8 @@ def cases(draw: Draw) -> Iterator[Case]:
             options,
             derivative=False,
         )
-    yield Case("_npi_solve", [matrices("general"), Input((2, 3))])
+    # MXNet mixes up the shapes in the gradient for a stack of vectors.
+    yield Case("_npi_solve", [matrices("general"), Input((2, 3))], training=False)
     square = Input((2, 2, 4), values=np.eye(4) * 3 + seeded("square").uniform(-1, 1, (4, 4)))
     yield Case("_npi_tensorinv", [square], {"ind": 2})
     yield Case("_npi_tensorsolve", [square, Input((2, 2))])
