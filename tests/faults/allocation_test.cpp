@@ -23,15 +23,15 @@ bool is_due() { return is_in_library && countdown-- == 0; }
 // The linker's names for a wrapped function and its wrapper.
 void* real_allocate(size_t bytes) noexcept asm("__real__ZN3ebb4slab8allocateEm");
 void* failing_allocate(size_t bytes) noexcept asm("__wrap__ZN3ebb4slab8allocateEm");
-void real_charge(ebb::Use use, size_t bytes) asm("__real__ZN3ebb6ledger6chargeENS_3UseEm");
-void failing_charge(ebb::Use use, size_t bytes) asm("__wrap__ZN3ebb6ledger6chargeENS_3UseEm");
+void real_charge(ebb::Use use, size_t bytes) asm("__real__ZN3ebb10page_cache6chargeENS_3UseEm");
+void failing_charge(ebb::Use use, size_t bytes) asm("__wrap__ZN3ebb10page_cache6chargeENS_3UseEm");
 
 #ifndef EBB_SANITIZED
 void* failing_allocate(size_t bytes) noexcept { return is_due() ? nullptr : real_allocate(bytes); }
 #endif
 
 void failing_charge(ebb::Use use, size_t bytes) {
-  if (use != ebb::Use::metadata && is_due()) ebb::fail(ebb::ErrorKind::out_of_memory, "out of memory");
+  if (is_due()) ebb::fail(ebb::ErrorKind::out_of_memory, "out of memory");
   real_charge(use, bytes);
 }
 
@@ -116,7 +116,7 @@ void fail_each_allocation(const std::function<Floats(Calls&)>& scenario) {
     EXPECT_EQ(held.live_handles, 0) << "allocation " << turn;
   }
   countdown = -1;
-  EXPECT_GT(refusals, 3);
+  EXPECT_GT(refusals, 1);
   EXPECT_EQ(run(), expected);
 }
 

@@ -18,6 +18,9 @@ import numpy as np
 from cases import Case, families, family_cases
 from passes import Arrays, Results, Trial, agree, graph_of, shape_mode
 
+if hasattr(mx.base._LIB, "EbbGetMemoryStatistics"):
+    sys.exit("Fixtures must come from Apache MXNet, but this is Ebbnet. Unset MXNET_LIBRARY_PATH.")
+
 FIXTURES = Path(__file__).parent / "fixtures"
 
 

@@ -20,6 +20,20 @@ def test_eigenvectors_are_scaled_by_their_eigenvalues():
         assert_allclose(np.sort(found), np.sort(np.linalg.eigvals(matrix)), rtol=1e-5)
 
 
+def test_singular_vectors_rebuild_the_matrix():
+    mx.npx.set_np()
+    matrices = RANDOM.normal(size=(2, 3, 5)).astype("float32")
+    x = mx.np.array(matrices)
+    x.attach_grad()
+    with mx.autograd.record():
+        parts = mx.np.linalg.svd(x)
+    parts[1].backward()
+    u, s, v = (part.asnumpy() for part in parts)
+    assert_allclose(s, np.linalg.svd(matrices, compute_uv=False), rtol=1e-5)
+    assert_allclose(u * s[:, None] @ v, matrices, atol=1e-5)
+    assert_allclose(x.grad.asnumpy(), u @ v, atol=1e-5)
+
+
 @pytest.mark.parametrize(("name", "message"), [("potrf", "positive definite"), ("inverse", "singular")])
 def test_a_matrix_that_has_no_factor_is_an_error(name, message):
     with pytest.raises(mx.MXNetError, match=message):

@@ -91,8 +91,7 @@ std::optional<int> parse_device(std::string_view name) {
   }
   int number = -1;
   const auto [end, status] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if ((word != "cpu" && word != "gpu") || end != digits.data() + digits.size() ||
-      number < 0) {
+  if ((word != "cpu" && word != "gpu") || end != digits.data() + digits.size() || number < 0) {
     throw UsageError(text("--device: {} is not cpu, gpu, or a GPU such as gpu:1", quote(name)));
   }
   return word == "gpu" ? std::optional(number) : std::nullopt;

@@ -20,10 +20,12 @@ using namespace ebb::gpu::cuda;
 // With the signatures that the product expects, so that a definition which differs does not compile.
 extern "C" {
 #define EBB_ROW(Result, name, ...) Result name(__VA_ARGS__);
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA's names
 EBB_DRIVER_FUNCTIONS(EBB_ROW)
 EBB_NVRTC_FUNCTIONS(EBB_ROW)
 EBB_CUBLAS_FUNCTIONS(EBB_ROW)
 EBB_CUDNN_FUNCTIONS(EBB_ROW)
+// NOLINTEND(readability-identifier-naming)
 #undef EBB_ROW
 }
 

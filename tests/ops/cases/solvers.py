@@ -28,7 +28,6 @@ def cases(draw: Draw) -> Iterator[Case]:
         yield Case("_linalg_potrf", [matrices("symmetric", dtype)], derivative=False)
         yield Case("_linalg_syevd", [matrices("symmetric", dtype)], derivative=False)
         yield Case("_linalg_potri", [matrices("lower", dtype)], derivative=False)
-        yield Case("_npi_svd", [Input((2, 2, 4), dtype)], training=False)
     for transpose, rightside, lower in product((False, True), repeat=3):
         triangle = matrices("lower" if lower else "upper")
         options = {"transpose": transpose, "rightside": rightside, "lower": lower, "alpha": draw.real(-2, 2)}
