@@ -52,11 +52,11 @@ test-gpu: ## Test the GPU device without a GPU; PARTS="opencl jvm cuda oclgrind"
 	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebb ebbnet_jni gpu_test_programs
 	scripts/test-gpu.sh $(BUILD) $(PARTS)
 
-test-mpi: ## Train on two and four MPI ranks, from Python and the JVM
+test-mpi: ## Train on two and four MPI ranks, from Python and the JVM; QUICK=yes leaves out four of the longest
 	@$(call install_packages,build test jvm mpi)
 	$(call configure,$(BUILD))
 	cmake --build $(BUILD) -j $(JOBS) --target mxnet ebbnet_jni
-	scripts/test-mpi.sh $(BUILD)
+	scripts/test-mpi.sh $(BUILD) $(if $(QUICK),-k 'not 4- and not (TCP and (memory_stays or killed))')
 
 bench-mpi: all ## Measure the efficiency of two single-threaded ranks, and estimate it for more
 	@$(call install_packages,test mpi)
